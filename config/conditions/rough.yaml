@@ -1,0 +1,12 @@
+wind: 1.0
+gust: 0.5
+gust_time: 1.0
+drag: 0.05
+mass_error: 0.10
+gain_error: 0.03
+motor_lag: 0.03
+observation_delay: 2
+position_noise: 0.02
+velocity_noise: 0.05
+pitch_noise_deg: 1.0
+pitch_rate_noise_deg: 2.0

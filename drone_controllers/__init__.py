@@ -1,0 +1,1 @@
+"""The shipped controllers. Each is found through the `drone_sim.controllers` entry points."""

@@ -1,0 +1,47 @@
+"""What the shipped controllers share: the estimator before their decision, and the wall guard after it."""
+
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from drone_controllers.estimator import Estimator
+from drone_controllers.guard import WallGuard
+from drone_sim.controller import Briefing, Controller, Observation
+from drone_sim.settings.section import Section
+
+
+class AutopilotParameters(Section):
+    estimator: bool = Field(True, description="make up for noise and delay; no effect in calm conditions")
+    guard: bool = Field(True, description="take over with an emergency stop before a wall is unavoidable")
+
+
+class Autopilot(Controller):
+    """Subclasses write `decide`, which is `act` with an estimated state."""
+
+    Parameters: ClassVar[type[Section]] = AutopilotParameters
+
+    def __init__(self, briefing: Briefing, parameters: AutopilotParameters) -> None:
+        super().__init__(briefing, parameters)
+        self.estimator = Estimator(briefing)
+        self.guard = WallGuard(briefing)
+        self._unaided = Estimator(briefing).models
+        self.models = self._unaided  # each drone and its air, as records for `physics.step`
+
+    def reset(self, which: np.ndarray) -> None:
+        self.estimator.reset(which)
+
+    def act(self, observation: Observation) -> np.ndarray:
+        states = self.estimator.estimate(observation.state, observation.flying)
+        self.models = self.estimator.models
+        if not self.parameters.estimator:  # it keeps running, so that it can be switched on in flight
+            states, self.models = observation.state, self._unaided
+        commands = self.decide(states, observation)
+        if self.parameters.guard:
+            self.guard.filter(states, commands, self.models, observation.flying)
+        self.estimator.commit(commands)
+        return commands
+
+    def decide(self, states: np.ndarray, observation: Observation) -> np.ndarray:
+        """A new (N, 2) array of thrusts, or (N, 3) with the sensor's aim, for (N, 6) states."""
+        raise NotImplementedError

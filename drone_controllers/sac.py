@@ -1,0 +1,25 @@
+"""The Soft Actor-Critic racer: it flies the mean of its policy."""
+
+import math
+
+import numpy as np
+
+from drone_controllers.learned import Learned
+from drone_sim.jit import kernel
+
+
+class Sac(Learned):
+    name = "sac"
+    tasks = ("race",)
+
+    def choose(self, outputs: np.ndarray) -> np.ndarray:
+        return squash(outputs)
+
+
+@kernel
+def squash(means: np.ndarray) -> np.ndarray:
+    """tanh, one value at a time: numpy's own may round differently along an array."""
+    actions = np.empty(means.shape)
+    for i, j in np.ndindex(means.shape):
+        actions[i, j] = math.tanh(means[i, j])
+    return actions

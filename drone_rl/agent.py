@@ -1,0 +1,51 @@
+"""What the training loop needs from an algorithm."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from gymnasium.spaces import Box
+
+from drone_rl.mlp import Mlp
+from drone_rl.recipes import Recipe
+from drone_rl.replay import Replay
+
+
+class Agent(ABC):
+    controller: ClassVar[str]  # the registered controller that flies what it exports
+
+    def __init__(self, recipe: Recipe, spaces: tuple[Box, Any], seed: int, device: torch.device) -> None:
+        self.device = device
+        self.dtype = _precision(recipe.precision, device)
+        self.generator = torch.Generator(device).manual_seed(seed)
+        self.networks: list[Mlp] = []
+        self.metrics: dict[str, torch.Tensor | float] = {}  # of the latest update; their means are logged
+
+    def network(self, sizes: list[int], copies: int = 1) -> Mlp:
+        network = Mlp(sizes, copies, self.device, self.dtype)
+        network.initialise(self.generator)
+        self.networks.append(network)
+        return network
+
+    @abstractmethod
+    def explore(self, observations: torch.Tensor, steps: int) -> np.ndarray:
+        """Actions to gather experience with, after `steps` decisions in all."""
+
+    @abstractmethod
+    def update(self, replay: Replay, number: int, progress: float) -> None:
+        """Make update `number`, counted from 1, with the share `progress` of the budget spent."""
+
+    @abstractmethod
+    def export(self) -> dict[str, np.ndarray]:
+        """The tensors of a policy file."""
+
+    def memory(self) -> dict[str, torch.Tensor]:
+        """Every tensor that changes, for a checkpoint to copy out of and into."""
+        return {f"network{number}": network.weights for number, network in enumerate(self.networks)}
+
+
+def _precision(name: str, device: torch.device) -> torch.dtype:
+    if name == "auto":  # without instructions for it, bfloat16 is much slower than float32
+        name = "bfloat16" if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else "float32"
+    return getattr(torch, name)

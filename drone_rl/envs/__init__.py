@@ -1,0 +1,1 @@
+"""A task is wrapped once, as a `Batch`. The single and the vector environment are two faces of it."""

@@ -1,0 +1,74 @@
+"""What the single and the vector environment need from a task."""
+
+from abc import ABC, abstractmethod
+from pkgutil import resolve_name
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from drone_sim.errors import InputError, unknown
+from drone_sim.scene import Frame, RacerFrame, racer_colour
+from drone_sim.settings.schema import Settings
+from drone_sim.task import Task
+from drone_sim.units import TICK
+from drone_sim.world import World
+
+RENDER_MODES = ["human", "rgb_array"]
+FIRST_DRAWN_SEED = 2**32  # unseeded episodes start above every seed that people evaluate on
+
+
+class Batch(ABC):
+    """N episodes that step together and restart one by one. Results are written in place."""
+
+    settings: Settings
+    task: Task
+    world: World
+    period: int  # ticks in one step
+    observation_space: gymnasium.spaces.Box
+    action_space: gymnasium.Space
+
+    def __init__(self, count: int) -> None:
+        """Call this once the spaces are set."""
+        self.observations = np.zeros((count, *self.observation_space.shape), self.observation_space.dtype)
+        self.outcomes = np.zeros((count, 4))  # reward, terminated, truncated, score
+        self.actions = np.zeros((count, *(self.action_space.shape or ())), self.action_space.dtype)
+
+    @abstractmethod
+    def begin(self, which: np.ndarray, seeds: np.ndarray) -> None:
+        """Start new episodes at the indices `which`, and write their `observations`."""
+
+    @abstractmethod
+    def step(self) -> None:
+        """Fly `actions`, and write `observations` and `outcomes`."""
+
+    @abstractmethod
+    def memory(self) -> dict[str, np.ndarray]:
+        """Every array that changes, for a checkpoint to copy out of and into."""
+
+    @abstractmethod
+    def flight(self) -> tuple[str, dict[str, Any]]:
+        """The `features` and `flight` of a policy file for a policy that was trained here."""
+
+
+def make_batch(batch: str, count: int, render_mode: str | None, options: dict[str, Any]) -> Batch:
+    if render_mode not in (None, *RENDER_MODES):
+        raise InputError(unknown("render_mode", str(render_mode), RENDER_MODES))
+    return resolve_name(batch)(count, **options)
+
+
+def draw_seeds(generator: np.random.Generator, count: int) -> np.ndarray:
+    return generator.integers(FIRST_DRAWN_SEED, 2**62, count)
+
+
+def frame_of(batch: Batch, i: int) -> Frame:
+    body, standing = batch.world.bodies[i], batch.task.standings[i]
+    racer = RacerFrame(
+        name="agent",
+        state=tuple(batch.world.states[i].tolist()),
+        thrust=(float(body["left"]), float(body["right"])),
+        score=int(standing["score"]),
+        crashes=int(standing["crashes"]),
+        shapes=tuple(batch.task.scene(i, racer_colour(0))),
+    )
+    return Frame(float(body["tick"]) * TICK, [racer])

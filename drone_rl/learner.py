@@ -1,0 +1,77 @@
+"""The one training loop: step the drones, store what happened, update."""
+
+import time
+from collections import deque
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium
+import numpy as np
+import torch
+
+from drone_rl.agent import Agent
+from drone_rl.envs.batch import FIRST_DRAWN_SEED
+from drone_rl.recipes import Recipe
+from drone_rl.replay import NO_STEP, TERMINATED, TRUNCATED, Replay
+from drone_sim.policy_file import Policy
+
+
+@dataclass
+class Tally:
+    steps: int = 0
+    updates: int = 0
+    episodes: int = 0
+    seconds: float = 0.0  # of training alone
+
+
+class Learner:
+    def __init__(
+        self, kind: type[Agent], recipe: Recipe, seed: int = 0, device: str = "cpu", **world: Any
+    ) -> None:
+        """`world` holds keyword arguments for the environment, besides the recipe's own."""
+        self.recipe, self.device = recipe, torch.device(device)
+        torch.set_flush_denormal(True)  # Adam's moments for dead units decay into slow denormals
+        options = recipe.env | world
+        self.env: Any = gymnasium.make_vec(options.pop("id"), recipe.envs, **options)
+        spaces = self.env.single_observation_space, self.env.single_action_space
+        self.agent = kind(recipe, spaces, seed, self.device)
+        self.replay = Replay(
+            recipe.replay,
+            recipe.envs,
+            spaces,
+            batch=recipe.batch,
+            steps=recipe.n_step,
+            discount=recipe.discount,
+            priority=recipe.priority,
+            seed=seed,
+            device=self.device,
+        )
+        self.observations, _ = self.env.reset(seed=FIRST_DRAWN_SEED + seed * 2**20)
+        self.ended = np.zeros(recipe.envs, bool)
+        self.tally = Tally()
+        self.scores: deque[int] = deque(maxlen=100)  # of the latest training episodes
+
+    @torch.inference_mode()
+    def advance(self, progress: float) -> None:
+        """One step of every drone, and the updates that go with it."""
+        began, tally, recipe = time.perf_counter(), self.tally, self.recipe
+        actions = self.agent.explore(torch.from_numpy(self.observations).to(self.device), tally.steps)
+        following, rewards, terminated, truncated, info = self.env.step(actions)
+        endings = TERMINATED * terminated + TRUNCATED * (truncated & ~terminated) + NO_STEP * self.ended
+        self.replay.add(self.observations, actions, rewards, endings)
+        self.observations, self.ended = following, terminated | truncated
+        tally.steps += recipe.envs
+        if self.ended.any():
+            tally.episodes += int(self.ended.sum())
+            self.scores.extend(info["score"][self.ended].tolist())
+
+        if tally.steps >= recipe.warmup and len(self.replay) > recipe.envs:
+            for _ in range(recipe.updates):
+                tally.updates += 1
+                self.agent.update(self.replay, tally.updates, progress)
+        tally.seconds += time.perf_counter() - began
+
+    def policy(self, training: dict[str, Any]) -> Policy:
+        features, flight = self.env.batch.flight()
+        task = self.env.batch.settings.options.task
+        return Policy(self.agent.controller, task, features, self.agent.export(), flight, training)

@@ -1,0 +1,76 @@
+"""The settings of a training run. The default values are in `config/train/`."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
+
+from drone_sim.settings.schema import MAX_SEED
+from drone_sim.settings.section import CommaList, Section, UserPath, Whole
+
+
+class Job(Section):
+    """What to train for, for how long, and where to put it."""
+
+    out: UserPath = Field(description="directory for the policy, the checkpoint and the logs")
+    minutes: float | None = Field(None, gt=0, description="train this long, not counting start-up or evaluation")
+    steps: Whole | None = Field(None, gt=0, description="train for this many decisions, summed over drones")
+    seed: Whole = Field(0, ge=0, le=MAX_SEED // 2**24, description="the same seed and steps give the same policy")
+    resume: bool = Field(False, description="continue the run in the directory from its checkpoint")
+    task: str | None = Field(None, description="what to train for")
+    preview: Whole | None = Field(None, description="the longest preview to train for; shorter ones are mixed in")
+    conditions: str | None = Field(None, description="calm, rough or a YAML file")
+    config: UserPath | None = Field(None, description="a YAML file; its `train` section sets the options below")
+    device: str = Field("cpu", description="cpu or cuda")
+    threads: Whole = Field(1, ge=1, le=256, description="CPU threads for PyTorch")
+
+    @model_validator(mode="after")
+    def _one_budget(self) -> "Job":
+        if self.minutes and self.steps:
+            raise ValueError("give --minutes or --steps, not both")
+        return self
+
+
+class Recipe(Section):
+    """What SAC and DQN have in common."""
+
+    env: dict[str, Any] = Field(description="the Gymnasium id, and keyword arguments for it")
+    envs: Whole = Field(ge=1, le=65_536, description="drones flown at once")
+    hidden: Annotated[list[Annotated[int, Field(ge=1, le=4096)]], CommaList] = Field(
+        min_length=1, max_length=16, description="widths of the hidden layers, separated by commas"
+    )
+    batch: Whole = Field(ge=1, le=65_536, description="transitions in one update")
+    updates: Whole = Field(ge=1, description="updates after each step of all the drones")
+    replay: Whole = Field(ge=1, le=50_000_000, description="transitions kept")
+    warmup: Whole = Field(ge=1, description="transitions to gather before the first update")
+    n_step: Whole = Field(ge=1, le=100, description="steps of real reward in each target")
+    discount: float = Field(gt=0, lt=1, description="for one decision")
+    learning_rate: float = Field(gt=0, description="at the start")
+    final_rate: float = Field(ge=0, le=1, description="share of the learning rate left at the end")
+    weight_decay: float = Field(ge=0, description="decoupled, as in AdamW")
+    target_rate: float = Field(gt=0, le=1, description="share of the way that the target network moves each update")
+    priority: float = Field(ge=0, le=1, description="exponent of prioritised replay; 0 samples uniformly")
+    precision: Literal["auto", "float32", "bfloat16"] = Field(
+        description="of the hidden layers; auto is bfloat16 where the processor has it"
+    )
+    evaluations: Whole = Field(ge=1, description="how many times to evaluate and save, at the least")
+
+    def rate_at(self, progress: float) -> float:
+        return self.learning_rate * (1 - (1 - self.final_rate) * progress)
+
+
+class SacRecipe(Recipe):
+    actor_hidden: Annotated[list[Annotated[int, Field(ge=1, le=4096)]], CommaList] = Field(
+        max_length=16, description="the actor's hidden layers, if they differ from the critics'"
+    )
+    actor_every: Whole = Field(ge=1, description="critic updates for each update of the actor")
+    temperature: float = Field(gt=0, description="the first weight of the entropy bonus")
+    entropy: float = Field(description="target entropy for each action dimension, at the start")
+    final_entropy: float = Field(description="the same, at the end")
+
+
+class DqnRecipe(Recipe):
+    double: bool = Field(description="choose the next action with the online network, value it with the target")
+    dueling: bool = Field(description="learn a state's value apart from its actions' advantages")
+    dropout: float = Field(ge=0, lt=1, description="share of hidden units dropped in each update")
+    epsilon: float = Field(ge=0, le=1, description="chance of a random action, once it has decayed")
+    exploration: Whole = Field(ge=1, description="steps over which that chance decays from 1")

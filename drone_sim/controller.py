@@ -1,0 +1,68 @@
+"""What a controller is, and all that it is told. Every array has a leading axis of drones."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from drone_sim.settings.schema import Arena, Conditions, Drone
+from drone_sim.settings.section import Section
+from drone_sim.units import STATE_NAMES
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """What a controller knows before the start: the published rules, but no seed and nothing drawn from one."""
+
+    count: int  # drones in the batch; a node flies one
+    task: str
+    rules: dict[str, Any]
+    drone: Drone
+    arena: Arena
+    conditions: Conditions  # ranges, delays and noise levels, not this episode's wind or mass
+    policy: Path | None = None  # a policy file that the user named in place of the shipped one
+
+
+@dataclass(frozen=True)
+class Observation:
+    """One tick. The columns of `state` and the task's sensors are attributes too: `.x`, `.waypoints`."""
+
+    tick: int
+    state: np.ndarray  # (N, 6) as measured: x, z, pitch, vx, vz, pitch_rate
+    flying: np.ndarray  # (N,) False while a drone waits to respawn, when its command is ignored
+    sensed: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def __getattr__(self, name: str) -> np.ndarray:
+        if name in STATE_NAMES:
+            return self.state[:, STATE_NAMES.index(name)]
+        sensed = self.__dict__.get("sensed", {})
+        if name in sensed:
+            return sensed[name]
+        raise AttributeError(f"no {name!r} in this observation; it has {', '.join([*STATE_NAMES, *sensed])}")
+
+
+class Controller:
+    """Subclass this and write `act`. A new instance flies each episode."""
+
+    Parameters: ClassVar[type[Section]] = Section  # set by config files, and in flight as ROS parameters
+    tasks: ClassVar[tuple[str, ...] | None] = None  # the tasks that it can fly; None is any
+    interactive: ClassVar[bool] = False  # a person flies it, so it needs a live race
+
+    def __init__(self, briefing: Briefing, parameters: Any) -> None:
+        self.briefing = briefing
+        self.parameters = parameters
+
+    def reset(self, which: np.ndarray) -> None:
+        """Forget the past of the drones in the (N,) mask. Called before their first tick and on each respawn."""
+
+    def act(self, observation: Observation) -> Any:
+        """Left and right thrust in newtons, as an (N, 2) array or as `(left, right)`.
+
+        Where the task has a sensor to aim, a third column gives its heading.
+        """
+        raise NotImplementedError(f"{type(self).__name__} must define act(self, observation)")
+
+    def retune(self, parameters: Any) -> None:
+        """Take new `Parameters` in flight."""
+        self.parameters = parameters

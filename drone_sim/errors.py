@@ -1,0 +1,38 @@
+"""The failures that are reported as one message, with no traceback of ours."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+INSTALL_RECIPE = 'see "Install" in the drone_sim README'
+
+
+class DroneSimError(Exception):
+    """Something the user can put right. The message names the cause."""
+
+
+class InputError(DroneSimError, ValueError):
+    """A bad option, setting or file."""
+
+
+class ControllerError(DroneSimError):
+    """A controller failed. The message holds its own traceback."""
+
+
+def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
+    """Words for a name that is not one of `choices`."""
+    choices = sorted(choices)
+    guess = get_close_matches(name, choices, n=1)
+    hint = f" (did you mean {guess[0]!r}?)" if guess else ""
+    return f"unknown {kind} {name!r}{hint}; the choices are {', '.join(choices) or 'none'}"
+
+
+def explain(error: Exception) -> str:
+    """One message for a failure that a command's user can put right."""
+    if isinstance(error, ModuleNotFoundError):
+        return f"the Python package {error.name!r} is not installed; {INSTALL_RECIPE}"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)
+
+
+EXPLAINED = (DroneSimError, ModuleNotFoundError, OSError)

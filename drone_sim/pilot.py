@@ -1,0 +1,73 @@
+"""One racer's controller at work. Evaluation and the ROS host both fly through this."""
+
+from typing import Any
+
+import numpy as np
+
+from drone_sim.controller import Briefing, Controller, Observation
+from drone_sim.errors import ControllerError, DroneSimError
+from drone_sim.racers import controller_class, own_traceback, policy_path
+from drone_sim.settings.schema import Racer, Settings
+
+
+def brief(settings: Settings, count: int, source: str = "") -> Briefing:
+    return Briefing(
+        count=count,
+        task=settings.options.task,
+        rules=settings.rules,
+        drone=settings.drone,
+        arena=settings.arena,
+        conditions=settings.conditions.model_copy(update={"airframe": None}),
+        policy=policy_path(source),
+    )
+
+
+class Pilot:
+    """Resets drones as they spawn, checks each command, and names the racer when its controller fails."""
+
+    def __init__(
+        self, racer: Racer, settings: Settings, count: int, kind: type[Controller] | None = None
+    ) -> None:
+        self.name = racer.name
+        kind = kind or controller_class(racer.source, settings.options.task)[1]
+        parameters = kind.Parameters.model_validate(racer.parameters)
+        self._was_flying = np.zeros(count, bool)
+        try:
+            self.controller = kind(brief(settings, count, racer.source), parameters)
+        except DroneSimError:
+            raise
+        except Exception as error:
+            raise ControllerError(f"racer {self.name} failed to start:\n{own_traceback(error)}") from error
+
+    def command(self, observation: Observation) -> np.ndarray:
+        """(N, 3): left thrust, right thrust, and the sensor's aim, which is NaN to leave it be."""
+        spawned = observation.flying & ~self._was_flying
+        self._was_flying = observation.flying.copy()
+        try:
+            if spawned.any():
+                self.controller.reset(spawned)
+            answer = self.controller.act(observation)
+        except Exception as error:
+            cause = own_traceback(error)
+            raise ControllerError(f"racer {self.name} failed on tick {observation.tick}:\n{cause}") from error
+        return self._checked(answer, observation.tick)
+
+    def _checked(self, answer: Any, tick: int) -> np.ndarray:
+        count = len(self._was_flying)
+        try:
+            if isinstance(answer, tuple | list) and len(answer) in (2, 3) and np.ndim(answer[0]) < 2:
+                answer = np.stack([np.broadcast_to(column, count) for column in answer], axis=1)
+            given = np.asarray(answer, float)
+            if given.shape not in ((count, 2), (count, 3)):
+                raise ValueError(f"its shape is {given.shape}")
+        except (TypeError, ValueError) as error:
+            raise ControllerError(
+                f"racer {self.name}: act() must return (left, right) or an array of shape ({count}, 2): {error}"
+            ) from None
+        command = np.full((count, 3), np.nan)
+        command[:, : given.shape[1]] = given
+        if not np.isfinite(given).all():
+            if not np.isfinite(given[self._was_flying]).all():
+                raise ControllerError(f"racer {self.name}: act() returned NaN or infinity on tick {tick}")
+            command[~self._was_flying] = 0.0, 0.0, np.nan
+        return command

@@ -1,0 +1,45 @@
+"""What there is to draw, in words that belong to no task. Tasks, nodes and bags give these to the views."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Colour = tuple[float, float, float, float]  # red, green, blue and opacity, from 0 to 1
+Point = tuple[float, float]  # x and z, in metres
+
+_PALETTE = "4cc9f0 ff7b54 80ed99 f9c74f c77dff ff70a6 2ec4b6 e9ecef b5e48c f4a261 7b9acc d4a5a5".split()
+
+
+def racer_colour(index: int, opacity: float = 1.0) -> Colour:
+    red, green, blue = bytes.fromhex(_PALETTE[index % len(_PALETTE)])
+    return red / 255, green / 255, blue / 255, opacity
+
+
+@dataclass(frozen=True)
+class Shape:
+    """`balloons` and `dots` have a radius of `size` at each point. A `path` joins its points, and
+    `lines` joins them in pairs, `size` metres wide. A shape with no points draws nothing."""
+
+    name: str  # the same from tick to tick, and unique within one racer's scene
+    kind: Literal["balloons", "dots", "path", "lines"]
+    points: tuple[Point, ...]
+    size: float
+    colour: Colour
+
+
+@dataclass(frozen=True)
+class RacerFrame:
+    name: str
+    state: tuple[float, ...]  # the true x, z, pitch, vx, vz, pitch_rate
+    thrust: tuple[float, float] = (0.0, 0.0)
+    score: int = 0
+    crashes: int = 0
+    respawn_in: float = 0.0  # seconds; above zero while the drone is out
+    shapes: tuple[Shape, ...] = ()
+    note: str = ""  # such as "assisted" or "silent"
+
+
+@dataclass(frozen=True)
+class Frame:
+    time: float  # simulated seconds since the episode began
+    racers: list[RacerFrame] = field(default_factory=list)
+    banner: str = ""  # such as "paused" or a countdown

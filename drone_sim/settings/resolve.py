@@ -1,0 +1,101 @@
+"""From what a user gave to checked `Settings`: shipped defaults, then the config file, then arguments."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from drone_sim.errors import InputError, unknown
+from drone_sim.racers import controller_class, name_racers
+from drone_sim.registry import CONTROLLERS, TASKS
+from drone_sim.settings.defaults import default, presets
+from drone_sim.settings.schema import Arena, Conditions, Course, Drone, Options, Racer, Settings
+from drone_sim.settings.section import SectionT, absolute, validate
+from drone_sim.settings.yaml_file import read_yaml
+from drone_sim.task import Task
+
+
+def resolve(**arguments: Any) -> Settings:
+    """Settings for the given options; one that is None or empty counts as not given.
+
+    In Python, `conditions` may also be a mapping of changes to `calm`.
+    """
+    given = {name: value for name, value in arguments.items() if value not in (None, "", [])}
+    file = absolute(given["config"]) if "config" in given else None
+    config = read_yaml(file) if file else {}
+    changes = config.pop("conditions") if isinstance(config.get("conditions"), dict) else {}
+    if isinstance(given.get("conditions"), Mapping):
+        changes = changes | dict(given.pop("conditions"))
+    if isinstance(given.get("conditions"), Path):
+        given["conditions"] = str(given["conditions"])
+    if course := given.get("course"):
+        given["course"] = [str(path) for path in (course if isinstance(course, list | tuple) else [course])]
+
+    shipped = {name: default(name) for name in Options.described()}
+    from_file = {name: value for name, value in config.items() if name in shipped and value is not None}
+    validate(Options, shipped | from_file, file)
+    options = validate(Options, shipped | from_file | given, "")
+    task: type[Task] = TASKS.load(options.task)
+    options = options.model_copy(
+        update={
+            "controller": options.controller or [task.default_controller],
+            "duration": options.duration or task.default_duration,
+            "conditions": options.conditions or task.default_conditions,
+        }
+    )
+    racers = name_racers(options.controller)
+
+    sections = {"drone", "arena", "train", *TASKS.names(), *CONTROLLERS.names(), *(racer.name for racer in racers)}
+    for key in config:
+        if key not in sections and key not in shipped:
+            raise InputError(f"{file}: {unknown('key', key, [*sections, *shipped])}")
+
+    def section(model: type[SectionT], *names: str) -> SectionT:
+        values: dict[str, Any] = {}
+        for name, layer in [(n, default(n)) for n in names] + [(n, config.get(n)) for n in names]:
+            if not isinstance(layer or {}, dict):
+                raise InputError(f"{file}: {name}: expected indented lines of the form 'key: value'")
+            values |= layer or {}
+        return validate(model, values, file, within=names[-1])
+
+    def with_parameters(racer: Racer) -> Racer:
+        if racer.external:
+            return racer
+        kind, controller = controller_class(racer.source, options.task)
+        parameters = section(controller.Parameters, kind, racer.name)
+        return racer.model_copy(update={"parameters": parameters.model_dump(mode="json")})
+
+    # A mistake in a section that this run does not use is still a mistake.
+    for registry, model in ((TASKS, "Rules"), (CONTROLLERS, "Parameters")):
+        for name in config.keys() & set(registry.names()):
+            section(getattr(registry.load(name), model), name)
+
+    arena, rules = section(Arena, "arena"), section(task.Rules, options.task)
+    conditions = read_conditions(options.conditions or "", task.fixed_conditions(rules))
+    settings = Settings(
+        options=options,
+        drone=section(Drone, "drone"),
+        arena=arena,
+        conditions=validate(Conditions, conditions.model_dump() | changes, file, within="conditions"),
+        rules=rules.model_dump(mode="json"),
+        courses=[Course(name=name, layout=task.read_course(name, arena)) for name in options.course],
+        racers=[with_parameters(racer) for racer in racers],
+    )
+    task.check(settings)
+    return settings
+
+
+def resolve_world(task: str, **arguments: Any) -> Settings:
+    """Settings for a caller that flies the drone itself, such as a Gymnasium environment."""
+    return resolve(task=task, controller="external:agent", **arguments)
+
+
+def read_conditions(name: str, fixed: Mapping[str, Any]) -> Conditions:
+    """A preset or a file, laid over `calm` and what the task fixes."""
+    known = presets("conditions")
+    path = known.get(name.strip().lower(), absolute(name))
+    if not path.exists() and not path.suffix:
+        raise InputError(f"{unknown('conditions', name, known)}, or a YAML file")
+    values = read_yaml(path) if path != known["calm"] else {}
+    if list(values) == ["conditions"] and isinstance(values["conditions"], dict):
+        values = values["conditions"]  # the same section as in a config file
+    return validate(Conditions, read_yaml(known["calm"]) | dict(fixed) | values, path)

@@ -1,0 +1,119 @@
+"""Every platform setting, with its meaning and its limits. The default values are in `config/`."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, model_validator
+
+from drone_sim.settings.section import CommaList, Name, OneOrMany, Section, UserPath, Whole
+from drone_sim.units import TICK, ticks
+
+MAX_RACERS = 32
+MAX_PREVIEW = 100
+MAX_DURATION = 86_400.0
+MAX_SEED = 2**62
+
+
+class Options(Section):
+    """The launch arguments, the simulator's parameters and the command-line options."""
+
+    task: Name = Field(description="what to fly for")
+    controller: Annotated[list[str], CommaList] = Field(
+        max_length=MAX_RACERS,
+        description="who flies, separated by commas: names, policy files, Python files or external:NAME",
+    )
+    seed: Whole = Field(ge=0, le=MAX_SEED, description="draws the course and the conditions")
+    course: Annotated[list[str], OneOrMany] = Field(description="a YAML course, in place of a random one")
+    preview: Whole = Field(ge=1, le=MAX_PREVIEW, description="how many waypoints a controller sees")
+    duration: float | None = Field(
+        ge=TICK / 2, le=MAX_DURATION, description="simulated seconds; the task's own length if unset"
+    )
+    conditions: str | None = Field(description="calm, rough or a YAML file; the task's own if unset")
+    config: UserPath | None = Field(description="a YAML file that overrides any setting")
+    json_file: UserPath | None = Field(alias="json", description="write the results to this file")
+    speed: float = Field(ge=0, description="1 is real time, 0 is as fast as possible")
+    sync: bool = Field(description="wait for every controller on every tick, so that results are exact")
+    timeout: float = Field(ge=0, description="seconds of silence that count as a fault; 0 waits for ever")
+    start_timeout: float = Field(gt=0, description="seconds to wait for a node that has not appeared")
+    view: bool = Field(description="show the race, in a window or else in the terminal")
+    record: UserPath | None = Field(description="record a bag into this new directory")
+    network: bool = Field(description="let other machines see and join the race")
+
+
+class Drone(Section):
+    gravity: float = Field(ge=0, le=1e3, description="m/s²")
+    mass: float = Field(ge=1e-3, le=1e4, description="kg")
+    arm: float = Field(ge=1e-3, le=1e2, description="m from the centre to a rotor")
+    inertia: float = Field(ge=1e-7, le=1e6, description="kg·m²")
+    thrust_min: float = Field(ge=-1e6, description="N, for one rotor")
+    thrust_max: float = Field(gt=0, le=1e6, description="N, for one rotor")
+
+    @model_validator(mode="after")
+    def _ordered(self) -> "Drone":
+        if self.thrust_min >= self.thrust_max:
+            raise ValueError("thrust_min must be below thrust_max")
+        return self
+
+
+class Arena(Section):
+    half_width: float = Field(ge=1, le=1e4, description="m; x runs from -half_width to half_width")
+    height: float = Field(ge=2, le=1e4, description="m; z runs from 0 to height")
+    respawn_wait: float = Field(ge=0, le=MAX_DURATION, description="seconds that a crashed drone sits out")
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return 0.0, self.height / 2
+
+
+class Conditions(Section):
+    wind: float = Field(ge=0, le=1e3, description="N; the steady force is uniform up to this, in any direction")
+    gust: float = Field(ge=0, le=1e3, description="N; standard deviation on each axis")
+    gust_time: float = Field(gt=0, description="s; the gusts' correlation time")
+    drag: float = Field(ge=0, le=10, description="N·s/m")
+    mass_error: float = Field(ge=0, lt=1, description="the mass is uniform within ± this share")
+    gain_error: float = Field(ge=0, lt=1, description="each rotor's gain is uniform within ± this share")
+    airframe: Whole | None = Field(
+        ge=0, le=MAX_SEED, description="a seed that fixes the mass and gains; drawn for each episode if unset"
+    )
+    motor_lag: float = Field(ge=0, le=10, description="s; the rotors' time constant")
+    observation_delay: Whole = Field(ge=0, le=120, description="ticks by which odom is late")
+    command_delay: Whole = Field(ge=0, le=120, description="ticks by which a command is late")
+    position_noise: float = Field(ge=0, le=1e3, description="m; standard deviation")
+    velocity_noise: float = Field(ge=0, le=1e3, description="m/s; standard deviation")
+    pitch_noise_deg: float = Field(ge=0, le=1e3, description="degrees; standard deviation")
+    pitch_rate_noise_deg: float = Field(ge=0, le=1e3, description="degrees/s; standard deviation")
+
+    @property
+    def calm(self) -> bool:
+        """Whether the world follows the exact rules, and sensors report it exactly."""
+        return not any(self.model_dump(exclude={"gust_time", "airframe"}).values())
+
+
+class Racer(Section):
+    name: str = Field(description="its ROS namespace, and its name in results")
+    source: str = Field(description="a registered name, the path of a file, or external:NAME")
+    parameters: dict[str, Any] = Field(default_factory=dict, description="its controller's settings")
+
+    @property
+    def external(self) -> bool:
+        return self.source.startswith("external:")
+
+
+class Course(Section):
+    name: str
+    layout: Any = Field(description="what the task read from the course's file")
+
+
+class Settings(Section):
+    """Everything that decides a run, resolved. Results and bags hold a copy."""
+
+    options: Options
+    drone: Drone
+    arena: Arena
+    conditions: Conditions
+    rules: dict[str, Any] = Field(description="the task's own settings")
+    courses: list[Course]
+    racers: list[Racer]
+
+    @property
+    def ticks(self) -> int:
+        return max(1, ticks(self.options.duration or 0.0))

@@ -1,0 +1,107 @@
+"""What a task is: it owns the scene, judges each tick, and says what a controller may sense."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from drone_sim.errors import InputError
+from drone_sim.jit import Record, fields, kernel, records
+from drone_sim.scene import Colour, Shape
+from drone_sim.settings.schema import Arena, Course, Settings
+from drone_sim.settings.section import Section
+from drone_sim.units import ticks
+
+STANDING_FIELDS = [
+    *fields(int, "seed score crashes wait finished respawn_ticks"),
+    *fields(float, "half_width height"),
+]
+
+
+@dataclass(frozen=True)
+class Sensor:
+    """How one entry of `Task.sense` travels over ROS, and every how many ticks it is new."""
+
+    kind: Literal["path", "scan"]
+    period: int = 1
+
+
+class Task(ABC):
+    """A batch of episodes. `standings` holds a record for each, with the referee's count so far."""
+
+    Rules: ClassVar[type[Section]] = Section  # its section of a config file
+    record: ClassVar[np.dtype] = np.dtype(STANDING_FIELDS)  # a task may add fields of its own
+    sensors: ClassVar[dict[str, Sensor]] = {}
+    aimed: ClassVar[bool] = False  # whether controllers aim a sensor
+    unit: ClassVar[str] = "point"  # what the score counts
+    default_controller: ClassVar[str]
+    default_duration: ClassVar[float]
+    default_conditions: ClassVar[str] = "calm"
+
+    def __init__(self, settings: Settings, seeds: Sequence[int] | np.ndarray, courses: Sequence[Course]) -> None:
+        """`courses` has one course for each seed, or none."""
+        self.settings = settings
+        self.rules: Any = self.Rules.model_validate(settings.rules)
+        arena = settings.arena
+        self.standings = records(
+            len(seeds),
+            self.record,
+            seed=seeds,
+            half_width=arena.half_width,
+            height=arena.height,
+            respawn_ticks=max(1, ticks(arena.respawn_wait)),
+        )
+
+    @abstractmethod
+    def judge(self, tick: int, states: np.ndarray, aims: np.ndarray) -> None:
+        """Update `standings` from the (N, 6) true states and (N,) aims of a tick, from tick 0 on."""
+
+    @abstractmethod
+    def sense(self) -> dict[str, np.ndarray]:
+        """All that controllers may know beyond their odometry, as fresh arrays, one for each of `sensors`."""
+
+    @abstractmethod
+    def scene(self, episode: int, colour: Colour) -> list[Shape]:
+        """What to draw for one episode, whose racer has the given colour."""
+
+    def metrics(self, episode: int) -> dict[str, float]:
+        """Figures for the results beyond score and crashes."""
+        return {}
+
+    @classmethod
+    def spawn(cls, settings: Settings) -> tuple[float, float]:
+        return settings.arena.centre
+
+    @classmethod
+    def start_aims(cls, seeds: Sequence[int] | np.ndarray) -> np.ndarray:
+        """Where each episode's sensor points before its controller has aimed it."""
+        return np.zeros(len(seeds))
+
+    @classmethod
+    def read_course(cls, name: str, arena: Arena) -> Any:
+        """The `course` option as plain data that JSON can hold."""
+        raise InputError(f"course: the task {cls.__name__.lower()} has no courses")
+
+    @classmethod
+    def fixed_conditions(cls, rules: Any) -> dict[str, Any]:
+        """Conditions that this task sets under every preset."""
+        return {}
+
+    @classmethod  # noqa: B027
+    def check(cls, settings: Settings) -> None:
+        """Raise `InputError` for settings that are each valid but do not fit together."""
+
+
+@kernel
+def judge_walls(standing: Record, x: float, z: float) -> bool:
+    """Count a crash or sit one out. True if the drone flew this tick and is still inside."""
+    if standing.wait > 0:
+        standing.wait -= 1
+        return False
+    if abs(x) <= standing.half_width and 0.0 <= z <= standing.height:
+        return True
+    standing.crashes += 1
+    standing.wait = standing.respawn_ticks
+    return False

@@ -1,0 +1,1 @@
+"""Everything that is shown: the window, the terminal display and the report."""

@@ -1,0 +1,68 @@
+from glob import glob
+from pathlib import Path
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+HERE = Path(__file__).parent
+manifest = ElementTree.parse(HERE / "package.xml")
+
+setup(
+    name=manifest.findtext("name"),
+    version=manifest.findtext("version"),
+    description=manifest.findtext("description"),
+    license=manifest.findtext("license"),
+    python_requires=">=3.10",
+    packages=find_packages(include=["drone_sim*", "drone_controllers*", "drone_rl*"]),
+    package_data={
+        "drone_sim": ["config/*.yaml", "config/*/*.yaml", "view/*.html"],
+        "drone_controllers": ["policies/*.safetensors"],
+    },
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/drone_sim"]),
+        ("share/drone_sim", ["package.xml"]),
+        ("share/drone_sim/launch", glob("launch/*.launch.py")),
+        ("share/drone_sim/config", glob("config/*.*")),
+        ("lib/drone_sim", glob("scripts/*")),
+    ],
+    install_requires=(HERE / "requirements.txt").read_text().split(),
+    extras_require={
+        "ros": [
+            "ros-rclpy[fastrtps]==9.1.2",
+            "ros-common-interfaces==5.5.1",
+            "ros-rosgraph-msgs==2.3.0",
+            "ros-ament-index-python==1.11.0",
+        ],
+        "train": ["torch>=2.4", "gymnasium>=1.1", "tensorboard>=2.16"],
+        "dev": [
+            "casadi",
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+            "stable-baselines3",
+            "types-PyYAML",
+        ],
+        "test": ["pytest"],  # colcon runs pytest only when this extra names it
+    },
+    entry_points={
+        "console_scripts": ["drone-sim = drone_sim.cli.main:main"],
+        "drone_sim.tasks": [
+            "race = drone_sim.tasks.race:Race",
+        ],
+        "drone_sim.controllers": [
+            "dqn = drone_controllers.dqn:Dqn",
+            "mpc = drone_controllers.mpc:Mpc",
+            "pid = drone_controllers.pid:Pid",
+            "sac = drone_controllers.sac:Sac",
+            "teleop = drone_controllers.teleop:Teleop",
+        ],
+        "drone_sim.trainers": [
+            "dqn = drone_rl.commands:dqn",
+            "pid = drone_rl.commands:pid",
+            "sac = drone_rl.commands:sac",
+        ],
+    },
+)
