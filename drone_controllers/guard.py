@@ -55,9 +55,10 @@ def _clearly_safe(state: State, model: Record, box: np.ndarray) -> bool:
     if braking <= 0.0:
         return False
     lasts = turning + 0.5 * math.sqrt(vx * vx + vz * vz) / braking
-    slack = 2.0 * model.gravity * turning**2
+    # How far thrust and weight can carry it off that line. The factors bound simulated stops; a test checks them.
+    slack = model.thrust_max / model.mass * turning * lasts
     x, z_end = max(abs(x), abs(x + vx * lasts)), z + vz * lasts
-    return x + slack < box[0] and min(z, z_end) - slack > box[1] and max(z, z_end) + slack < box[2]
+    return x + 0.9 * slack < box[0] and min(z, z_end) - 2.3 * slack > box[1] and max(z, z_end) + 0.3 * slack < box[2]
 
 
 @kernel
