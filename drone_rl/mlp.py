@@ -55,7 +55,9 @@ class Mlp:
         self.weights.lerp_(leader.weights, rate)
         self.refresh()
 
-    def forward(self, inputs: Tensor, dropout: float = 0.0, generator: torch.Generator | None = None) -> Tensor:
+    def forward(
+        self, inputs: Tensor, dropout: float = 0.0, generator: torch.Generator | None = None
+    ) -> Tensor:
         values = inputs.to(self.dtype).expand(self.copies, -1, -1)
         self._inputs, self._kept = [values], 1.0 - dropout
         for weight, bias in self._layers[:-1]:

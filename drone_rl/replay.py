@@ -59,7 +59,9 @@ class Replay:
         """How many transitions have all n steps and the observation after them."""
         return max(0, min(int(self.counts[0]), self.size) - self.steps * self.envs)
 
-    def add(self, observations: np.ndarray, actions: np.ndarray, rewards: np.ndarray, endings: np.ndarray) -> None:
+    def add(
+        self, observations: np.ndarray, actions: np.ndarray, rewards: np.ndarray, endings: np.ndarray
+    ) -> None:
         start = int(self.counts[0]) % self.size
         rows = slice(start, start + self.envs)
         self.observations[rows], self.actions[rows] = observations, actions
@@ -119,7 +121,13 @@ def _set_leaves(tree: np.ndarray, indices: np.ndarray, values: np.ndarray) -> No
 
 @kernel
 def _pick(
-    picks: np.ndarray, tree: np.ndarray, endings: np.ndarray, counts: np.ndarray, ready: int, unripe: int, seed: int
+    picks: np.ndarray,
+    tree: np.ndarray,
+    endings: np.ndarray,
+    counts: np.ndarray,
+    ready: int,
+    unripe: int,
+    seed: int,
 ) -> None:
     k = 0
     while k < len(picks):

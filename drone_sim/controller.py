@@ -47,7 +47,6 @@ class Controller:
 
     Parameters: ClassVar[type[Section]] = Section  # set by config files, and in flight as ROS parameters
     tasks: ClassVar[tuple[str, ...] | None] = None  # the tasks that it can fly; None is any
-    interactive: ClassVar[bool] = False  # a person flies it, so it needs a live race
 
     def __init__(self, briefing: Briefing, parameters: Any) -> None:
         self.briefing = briefing
@@ -66,3 +65,19 @@ class Controller:
     def retune(self, parameters: Any) -> None:
         """Take new `Parameters` in flight."""
         self.parameters = parameters
+
+
+class KeyboardController(Controller):
+    """A controller that a person flies. Its node reads the terminal and the viewer's window for it."""
+
+    assisted = False  # set once anything but the person's own thrusts has flown the drone
+
+    def press(self, key: str, *, releases_known: bool) -> None:
+        """`key` is up, down, left, right, space or tab. Unless `releases_known`, no `release` will follow."""
+
+    def release(self, key: str) -> None:
+        pass
+
+    def help(self, *, releases_known: bool) -> list[str]:
+        """Lines for the person: which mode is on, then what the keys do."""
+        return []

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,24 +11,14 @@ from drone_sim.effort import EffortMeter
 from drone_sim.errors import InputError
 from drone_sim.odometry import as_received
 from drone_sim.pilot import Pilot
-from drone_sim.racers import controller_class
+from drone_sim.racers import flown_by_person
 from drone_sim.registry import TASKS
-from drone_sim.results import RacerResult
+from drone_sim.results import Flight, RacerResult
 from drone_sim.settings.schema import Course, Racer, Settings
 from drone_sim.task import Task
 from drone_sim.world import World
 
 BATCH = 256  # episodes flown together; it bounds memory and changes no result
-
-
-@dataclass(frozen=True)
-class Flight:
-    """One episode of T ticks, tick by tick."""
-
-    states: np.ndarray  # (T + 1, 6), true, as `ground_truth` gives them
-    thrusts: np.ndarray  # (T, 2), as commanded
-    scores: np.ndarray  # (T + 1,)
-    flying: np.ndarray  # (T + 1,)
 
 
 class Episodes:
@@ -78,7 +67,7 @@ def plan_episodes(settings: Settings, count: int) -> tuple[list[int], list[Cours
 def check_evaluable(settings: Settings) -> None:
     """Refuse racers that exist only in a live race."""
     for racer in settings.racers:
-        if racer.external or controller_class(racer.source, settings.options.task)[1].interactive:
+        if racer.external or flown_by_person(racer, settings.options.task):
             raise InputError(
                 f"{racer.source} flies only in a live race: record one with `drone-sim race --record DIR`, "
                 "then compare it with `drone-sim eval --bag DIR`"
@@ -119,15 +108,17 @@ def outcome(task: Task, episode: int, courses: Sequence[Course]) -> dict[str, An
     return counts | ({"course": courses[episode].name} if courses else {}) | task.metrics(episode)
 
 
-def trace(settings: Settings, racer: Racer, seed: int, course: Course | None = None) -> Flight:
-    """Fly one episode and keep every tick."""
+def trace(
+    settings: Settings, racer: Racer, seed: int, course: Course | None = None, limit: float = np.inf
+) -> Flight:
+    """Fly one episode, for `limit` ticks at the most, and keep every tick."""
     episodes, pilot = Episodes(settings, [seed], [course] if course else []), Pilot(racer, settings, 1)
     states, thrusts, scores, flying = [], [], [], []
     while True:
         states.append(episodes.truth[0])
         scores.append(episodes.task.standings["score"][0])
         flying.append(episodes.flying[0])
-        if episodes.over:
+        if episodes.over or episodes.tick >= limit:
             return Flight(np.array(states), np.array(thrusts), np.array(scores), np.array(flying))
         commands = pilot.command(episodes.observe())
         thrusts.append(commands[0, :2])

@@ -2,31 +2,37 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from drone_sim.errors import DroneSimError, InputError
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """After a crash or a full disk, `path` holds either its old content or all of the new."""
-    partial = None
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a file to write. After a crash or a full disk, `path` has its old content or all of the new."""
+    target = path.resolve()
+    partial = target.with_name(f".{target.name}.partial")
     try:
         if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
-            path.write_bytes(content)
+            yield path
             return
-        target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
+        yield partial
+        with partial.open("rb") as file:
             os.fsync(file.fileno())
         partial.replace(target)
     except OSError as error:
         raise DroneSimError(f"cannot write {path}: {error.strerror}") from None
     finally:
-        if partial and partial.exists():
+        with suppress(OSError):
             partial.unlink()
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(content)
 
 
 def check_writable(path: Path, *, directory: bool = False) -> None:

@@ -31,7 +31,7 @@ class Pilot:
         self.name = racer.name
         kind = kind or controller_class(racer.source, settings.options.task)[1]
         parameters = kind.Parameters.model_validate(racer.parameters)
-        self._was_flying = np.zeros(count, bool)
+        self._was_flying, self._next_tick = np.zeros(count, bool), 0
         try:
             self.controller = kind(brief(settings, count, racer.source), parameters)
         except DroneSimError:
@@ -41,8 +41,9 @@ class Pilot:
 
     def command(self, observation: Observation) -> np.ndarray:
         """(N, 3): left thrust, right thrust, and the sensor's aim, which is NaN to leave it be."""
-        spawned = observation.flying & ~self._was_flying
-        self._was_flying = observation.flying.copy()
+        # After missed ticks, as after a crash, what a controller remembers no longer holds.
+        spawned = observation.flying > (self._was_flying if observation.tick == self._next_tick else False)
+        self._was_flying, self._next_tick = observation.flying.copy(), observation.tick + 1
         try:
             if spawned.any():
                 self.controller.reset(spawned)

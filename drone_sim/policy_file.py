@@ -33,7 +33,8 @@ def write_policy(path: Path, policy: Policy) -> None:
     write_atomically(path, save(tensors, {HEADER_KEY: json.dumps(header)}))
 
 
-def read_policy(path: Path, task: str) -> Policy:
+def read_policy(path: Path, task: str | None = None) -> Policy:
+    """The policy in a file, which must be for `task` if one is given."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MiB for a policy")
     try:
@@ -45,8 +46,10 @@ def read_policy(path: Path, task: str) -> Policy:
     except SafetensorError as error:
         raise InputError(f"{path}: not a whole safetensors file; it may have been cut ({error})") from None
     except (AttributeError, KeyError, TypeError, json.JSONDecodeError):
-        raise InputError(f"{path}: not a drone_sim policy; `drone-sim train` writes policy.safetensors") from None
-    if policy.task != task:
+        raise InputError(
+            f"{path}: not a drone_sim policy; `drone-sim train` writes policy.safetensors"
+        ) from None
+    if task and policy.task != task:
         raise InputError(f"{path}: a policy for the task {policy.task}, not for {task}")
     for name, tensor in policy.tensors.items():
         if not np.isfinite(tensor).all():

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from drone_sim.controller import Controller
+from drone_sim.controller import Controller, KeyboardController
 from drone_sim.errors import ControllerError, InputError, unknown
 from drone_sim.policy_file import read_policy
 from drone_sim.registry import CONTROLLERS
@@ -70,7 +70,7 @@ def policy_path(source: str) -> Path | None:
     return path if path.is_absolute() and path.suffix != ".py" else None
 
 
-def controller_class(source: str, task: str) -> tuple[str, type[Controller]]:
+def controller_class(source: str, task: str | None) -> tuple[str, type[Controller]]:
     """The class that flies `source`, and the name of its section in a config file."""
     if policy := policy_path(source):
         kind = read_policy(policy, task).controller
@@ -81,8 +81,12 @@ def controller_class(source: str, task: str) -> tuple[str, type[Controller]]:
     return kind, _able(CONTROLLERS.load(kind), source, task)
 
 
-def _able(controller: type[Controller], source: str, task: str) -> type[Controller]:
-    if controller.tasks is not None and task not in controller.tasks:
+def flown_by_person(racer: Racer, task: str) -> bool:
+    return not racer.external and issubclass(controller_class(racer.source, task)[1], KeyboardController)
+
+
+def _able(controller: type[Controller], source: str, task: str | None) -> type[Controller]:
+    if task and controller.tasks is not None and task not in controller.tasks:
         raise InputError(f"the controller {source} cannot fly {task}; it flies {', '.join(controller.tasks)}")
     return controller
 
@@ -105,7 +109,9 @@ def _class_in_file(path: Path) -> type[Controller]:
     ]
     leaves = [cls for cls in defined if not any(cls in other.__mro__[1:] for other in defined)]
     if len(leaves) != 1:
-        raise InputError(f"{path}: must define one subclass of drone_sim.controller.Controller, not {len(leaves)}")
+        raise InputError(
+            f"{path}: must define one subclass of drone_sim.controller.Controller, not {len(leaves)}"
+        )
     return leaves[0]
 
 

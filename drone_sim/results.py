@@ -1,15 +1,28 @@
 """The results file that `race` and `eval` both write."""
 
 import json
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+import numpy as np
+
 from drone_sim.files import write_atomically
 from drone_sim.settings.schema import Settings
 
 FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Flight:
+    """One episode of T ticks, tick by tick."""
+
+    states: np.ndarray  # (T + 1, 6), true, as `ground_truth` gives them
+    thrusts: np.ndarray  # (T, 2), as commanded
+    scores: np.ndarray  # (T + 1,)
+    flying: np.ndarray  # (T + 1,)
 
 
 @dataclass
@@ -23,7 +36,11 @@ class RacerResult:
 
     @property
     def mean(self) -> float:
-        return fmean(episode["score"] for episode in self.episodes)
+        return self.average("score")
+
+    def average(self, key: str) -> float:
+        """Over the episodes that have the key; NaN if none has."""
+        return fmean([episode[key] for episode in self.episodes if key in episode] or [math.nan])
 
 
 def results_document(settings: Settings, results: list[RacerResult]) -> dict[str, Any]:
@@ -41,6 +58,12 @@ def results_document(settings: Settings, results: list[RacerResult]) -> dict[str
             for result in results
         ],
     }
+
+
+def racer_results(document: dict[str, Any]) -> list[RacerResult]:
+    return [
+        RacerResult(r["controller"], r["episodes"], r.get("decision_seconds")) for r in document["results"]
+    ]
 
 
 def write_results(path: Path, document: dict[str, Any]) -> None:

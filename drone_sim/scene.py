@@ -29,7 +29,8 @@ class Shape:
 @dataclass(frozen=True)
 class RacerFrame:
     name: str
-    state: tuple[float, ...]  # the true x, z, pitch, vx, vz, pitch_rate
+    pose: tuple[float, float, float]  # the true x, z and pitch
+    speed: float = 0.0
     thrust: tuple[float, float] = (0.0, 0.0)
     score: int = 0
     crashes: int = 0
@@ -37,9 +38,18 @@ class RacerFrame:
     shapes: tuple[Shape, ...] = ()
     note: str = ""  # such as "assisted" or "silent"
 
+    def remarks(self) -> str:
+        doing = f"back in {self.respawn_in:.1f} s" if self.respawn_in else f"{self.speed:.0f} m/s"
+        crashes = f"{self.crashes} crash{'es' if self.crashes > 1 else ''}" if self.crashes else ""
+        return " · ".join(filter(None, [self.note, crashes, doing]))
+
 
 @dataclass(frozen=True)
 class Frame:
     time: float  # simulated seconds since the episode began
     racers: list[RacerFrame] = field(default_factory=list)
     banner: str = ""  # such as "paused" or a countdown
+
+    def ranking(self) -> list[tuple[int, RacerFrame]]:
+        """Each racer with its number, the leader first."""
+        return sorted(enumerate(self.racers), key=lambda entry: (-entry[1].score, entry[1].crashes))

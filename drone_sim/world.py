@@ -6,7 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from drone_sim.jit import Record, fields, kernel
-from drone_sim.physics import MODEL_FIELDS, State, clip_thrust, hover_thrust, load, nominal_models, step, store
+from drone_sim.physics import (
+    MODEL_FIELDS,
+    State,
+    clip_thrust,
+    hover_thrust,
+    load,
+    nominal_models,
+    step,
+    store,
+)
 from drone_sim.rng import AIRFRAME, GUST, NOISE, normal_pair, signed, uniform
 from drone_sim.settings.schema import Conditions, Settings
 from drone_sim.units import TICK
@@ -40,7 +49,15 @@ class World:
     def __init__(self, settings: Settings, seeds: Sequence[int] | np.ndarray, spawn: Sequence[float]) -> None:
         conditions, count = settings.conditions, len(seeds)
         self.bodies = bodies = nominal_models(settings.drone, count, BODY)
-        for name in ("wind", "gust", "drag", "mass_error", "gain_error", "observation_delay", "command_delay"):
+        for name in (
+            "wind",
+            "gust",
+            "drag",
+            "mass_error",
+            "gain_error",
+            "observation_delay",
+            "command_delay",
+        ):
             bodies[name] = getattr(conditions, name)
         position, _, pitch, velocity, _, rate = noise_levels(conditions)
         bodies["position_noise"], bodies["velocity_noise"] = position, velocity

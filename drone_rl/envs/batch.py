@@ -1,5 +1,6 @@
 """What the single and the vector environment need from a task."""
 
+import math
 from abc import ABC, abstractmethod
 from pkgutil import resolve_name
 from typing import Any
@@ -63,9 +64,11 @@ def draw_seeds(generator: np.random.Generator, count: int) -> np.ndarray:
 
 def frame_of(batch: Batch, i: int) -> Frame:
     body, standing = batch.world.bodies[i], batch.task.standings[i]
+    x, z, pitch, vx, vz, _ = batch.world.states[i].tolist()
     racer = RacerFrame(
         name="agent",
-        state=tuple(batch.world.states[i].tolist()),
+        pose=(x, z, pitch),
+        speed=math.hypot(vx, vz),
         thrust=(float(body["left"]), float(body["right"])),
         score=int(standing["score"]),
         crashes=int(standing["crashes"]),

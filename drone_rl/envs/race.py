@@ -72,11 +72,15 @@ class RaceBatch(Batch):
         classic, seeds = options.observation == "classic", np.zeros(count, int)
         self.observation_space = Box(-BOUND, BOUND, (CLASSIC_SIZE if classic else SIZE,), np.float32)
         self._table = np.array(ACTION_SETS[options.actions], np.float32) if options.actions else None
-        self.action_space = Box(-1, 1, (2,), np.float32) if self._table is None else Discrete(len(self._table))
+        self.action_space = (
+            Box(-1, 1, (2,), np.float32) if self._table is None else Discrete(len(self._table))
+        )
         super().__init__(count)
         courses = [settings.courses[i % len(settings.courses)] for i in range(count) if settings.courses]
         # The reward looks one waypoint ahead, whatever the policy is shown.
-        deep = settings.model_copy(update={"options": settings.options.model_copy(update={"preview": LOOK_AHEAD})})
+        deep = settings.model_copy(
+            update={"options": settings.options.model_copy(update={"preview": LOOK_AHEAD})}
+        )
         self.task = task = Race(deep, seeds, courses)
         self.world = world = World(settings, seeds, task.spawn(settings))
         self._slots = records(
@@ -106,7 +110,19 @@ class RaceBatch(Batch):
             raise ValueError(f"an action must be finite, got {actions}")
 
     def memory(self) -> dict[str, np.ndarray]:
-        return {str(number): array for number, array in enumerate(self._arrays) if array is not None}
+        names = (
+            "slots",
+            "bodies",
+            "states",
+            "past",
+            "standings",
+            "courses",
+            "ahead",
+            "beliefs",
+            "sent",
+            "seen",
+        )
+        return {name: array for name, array in zip(names, self._arrays, strict=True) if array is not None}
 
     def flight(self) -> tuple[str, dict[str, Any]]:
         table = {"actions": ACTION_SETS[self.options.actions]} if self.options.actions else {}
@@ -168,7 +184,9 @@ def _begin(
         _vary(slot, standing, seed)
         look_ahead(standing, courses, ahead, i)
         begin(body, seed)
-        place(body, states, past, i, _random_state(standing, seed) if slot.random_start else spawn_state(body))
+        place(
+            body, states, past, i, _random_state(standing, seed) if slot.random_start else spawn_state(body)
+        )
         sensed = measure(body, past, i)
         if beliefs is not None:
             beliefs[i].age = 0

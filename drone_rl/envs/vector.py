@@ -30,7 +30,10 @@ class DroneVectorEnv(VectorEnv):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._mode = AutoresetMode(autoreset_mode)
-        self.metadata = self.metadata | {"autoreset_mode": self._mode, "render_fps": TICK_RATE / self.batch.period}
+        self.metadata = self.metadata | {
+            "autoreset_mode": self._mode,
+            "render_fps": TICK_RATE / self.batch.period,
+        }
         self.ended = np.zeros(num_envs, bool)
         self._screens: list[Any] = []
 

@@ -10,13 +10,13 @@ CONFIG = Path(__file__).parents[1] / "config"
 
 
 @cache
-def _shipped() -> dict[str, Any]:
+def shipped() -> dict[str, Any]:
     return {key: value for path in sorted(CONFIG.glob("*.yaml")) for key, value in read_yaml(path).items()}
 
 
 def default(key: str) -> Any:
     """The shipped value of an option, or of a whole section; None if there is none."""
-    return _shipped().get(key)
+    return shipped().get(key)
 
 
 def presets(folder: str) -> dict[str, Path]:

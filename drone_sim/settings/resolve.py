@@ -44,7 +44,14 @@ def resolve(**arguments: Any) -> Settings:
     )
     racers = name_racers(options.controller)
 
-    sections = {"drone", "arena", "train", *TASKS.names(), *CONTROLLERS.names(), *(racer.name for racer in racers)}
+    sections = {
+        "drone",
+        "arena",
+        "train",
+        *TASKS.names(),
+        *CONTROLLERS.names(),
+        *(racer.name for racer in racers),
+    }
     for key in config:
         if key not in sections and key not in shipped:
             raise InputError(f"{file}: {unknown('key', key, [*sections, *shipped])}")

@@ -34,7 +34,9 @@ class Race(Task):
     default_controller = "sac"
     default_duration = 100.0
 
-    def __init__(self, settings: Settings, seeds: Sequence[int] | np.ndarray, courses: Sequence[Course]) -> None:
+    def __init__(
+        self, settings: Settings, seeds: Sequence[int] | np.ndarray, courses: Sequence[Course]
+    ) -> None:
         super().__init__(settings, seeds, courses)
         standings = self.standings
         standings["capture_radius"] = self.rules.capture_radius
@@ -52,8 +54,7 @@ class Race(Task):
         _look_ahead_all(standings, self.courses, self.ahead)
 
     def judge(self, tick: int, states: np.ndarray, aims: np.ndarray) -> None:
-        if tick > 0:
-            _judge_all(self.standings, self.courses, self.ahead, states)
+        _judge_all(self.standings, self.courses, self.ahead, states, tick)
 
     def sense(self) -> dict[str, np.ndarray]:
         return {"waypoints": self.ahead.copy()}
@@ -97,7 +98,9 @@ def look_ahead(standing: Record, courses: np.ndarray, ahead: np.ndarray, i: int)
 
 
 @kernel
-def judge_position(standing: Record, courses: np.ndarray, ahead: np.ndarray, i: int, x: float, z: float) -> bool:
+def judge_position(
+    standing: Record, courses: np.ndarray, ahead: np.ndarray, i: int, x: float, z: float
+) -> bool:
     """One tick of the rules for episode `i`. True if it popped a balloon."""
     if not judge_walls(standing, x, z):
         return False
@@ -115,6 +118,8 @@ def _look_ahead_all(standings: np.ndarray, courses: np.ndarray, ahead: np.ndarra
 
 
 @kernel
-def _judge_all(standings: np.ndarray, courses: np.ndarray, ahead: np.ndarray, states: np.ndarray) -> None:
-    for i in range(len(standings)):
+def _judge_all(
+    standings: np.ndarray, courses: np.ndarray, ahead: np.ndarray, states: np.ndarray, tick: int
+) -> None:
+    for i in range(len(standings) if tick > 0 else 0):  # only positions that were flown to count
         judge_position(standings[i], courses, ahead, i, states[i, 0], states[i, 1])

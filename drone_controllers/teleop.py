@@ -1,0 +1,88 @@
+"""Flying by keyboard: raw thrust where key releases are known, and through the PID where they are not."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from drone_controllers.estimator import Estimator
+from drone_controllers.pid import clear_integrals, hold_velocity, loops
+from drone_sim.controller import Briefing, KeyboardController, Observation
+from drone_sim.settings.section import Section
+from drone_sim.units import ticks
+
+DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, 1), "down": (0, -1)}
+TURN_SHARE = 0.075  # of hover thrust, moved from one rotor to the other: 0.367875 N
+MODES = {
+    "raw": "RAW flight: hold up or down for thrust, left or right to tilt.",
+    "taps": "RAW flight by taps: each tap is a short burst of thrust or tilt. Tab: assisted.",
+    "assisted": "ASSISTED flight: keys set a velocity that the PID flies. Space: hover. Tab: raw.",
+}
+
+
+class TeleopParameters(Section):
+    mode: Literal["auto", "assisted", "taps"] = Field(
+        description="auto is raw where key releases are known and assisted elsewhere; taps is raw everywhere"
+    )
+    speed_step: float = Field(gt=0, description="m/s that one key press adds in assisted flight")
+    max_speed: float = Field(gt=0, description="m/s on each axis in assisted flight")
+    tap: float = Field(gt=0, description="seconds that a tap lasts in raw flight by taps")
+
+
+class Teleop(KeyboardController):
+    Parameters = TeleopParameters
+
+    def __init__(self, briefing: Briefing, parameters: TeleopParameters) -> None:
+        super().__init__(briefing, parameters)
+        self._estimator, self._loops = Estimator(briefing), loops(briefing)
+        self._held: dict[str, float] = {}  # ticks left for each key that counts as down
+        self._velocity = np.zeros(2)
+        self._releases_known = self._swapped = False
+        self._pressed = False
+
+    def _mode(self, releases_known: bool) -> str:
+        usual = self.parameters.mode == "assisted" or (self.parameters.mode == "auto" and not releases_known)
+        return "assisted" if usual != self._swapped else "raw" if releases_known else "taps"
+
+    def help(self, *, releases_known: bool) -> list[str]:
+        mode = self._mode(self._releases_known if self._pressed else releases_known)
+        wanted = (
+            f"  Set to {self._velocity[0]:+.0f}, {self._velocity[1]:+.0f} m/s." if mode == "assisted" else ""
+        )
+        return [MODES[mode], f"Arrows or WASD fly, q quits.{wanted}"]
+
+    def press(self, key: str, *, releases_known: bool) -> None:
+        self._releases_known, self._pressed = releases_known, True
+        if key in ("space", "tab"):
+            self._swapped ^= key == "tab"
+            self._velocity[:] = 0.0
+        elif key in DIRECTIONS and self._mode(releases_known) == "assisted":
+            push, limit = np.array(DIRECTIONS[key]), self.parameters.max_speed
+            against = push * self._velocity < 0  # the opposite key first stops that axis
+            faster = np.clip(self._velocity + push * self.parameters.speed_step, -limit, limit)
+            self._velocity = np.where(against, 0.0, faster)
+        elif key in DIRECTIONS:
+            self._held[key] = np.inf if releases_known else max(1, ticks(self.parameters.tap))
+
+    def release(self, key: str) -> None:
+        self._held.pop(key, None)
+
+    def reset(self, which: np.ndarray) -> None:
+        self._estimator.reset(which)
+        clear_integrals(self._loops, which)
+        if self.assisted:  # a velocity set during the countdown stands; the one that crashed does not
+            self._velocity[:] = 0.0
+
+    def act(self, observation: Observation) -> np.ndarray:
+        state = self._estimator.estimate(observation.state, observation.flying)[0]
+        thrusts = hold_velocity(self._loops[0], self._estimator.models[0], tuple(state), *self._velocity)
+        if self._mode(self._releases_known) == "assisted":
+            self.assisted = True
+        else:
+            across, up = np.sum([(0, 0), *(DIRECTIONS[key] for key in self._held)], axis=0)
+            hover = self.briefing.drone.mass * self.briefing.drone.gravity / 2
+            thrusts = hover * (1 + up + TURN_SHARE * across), hover * (1 + up - TURN_SHARE * across)
+        self._held = {key: left - 1 for key, left in self._held.items() if left > 1}
+        command = np.array([thrusts])
+        self._estimator.commit(command)
+        return command

@@ -1,0 +1,78 @@
+"""The trainers behind `drone-sim train`. PyTorch is imported only once the options have been checked."""
+
+from collections.abc import Sequence
+from pkgutil import resolve_name
+from typing import Any
+
+from drone_rl.recipes import CHECKPOINT, POLICY, DqnRecipe, Job, Recipe, SacRecipe, shipped_recipe
+from drone_sim.cli.options import Parser, take
+from drone_sim.errors import InputError
+from drone_sim.files import check_writable
+from drone_sim.settings.section import validate
+from drone_sim.settings.yaml_file import read_yaml
+
+FREE_ON_RESUME = ("minutes", "steps", "device", "threads", "out", "resume")
+
+
+def sac(words: Sequence[str]) -> None:
+    _train("sac", "train Soft Actor-Critic", SacRecipe, "drone_rl.sac:SacAgent", words)
+
+
+def dqn(words: Sequence[str]) -> None:
+    _train("dqn", "train a Deep Q-Network", DqnRecipe, "drone_rl.dqn:DqnAgent", words)
+
+
+def pid(words: Sequence[str]) -> None:
+    from drone_rl.pid_tuning import Tuning, tune
+
+    parser = Parser("train pid", "tune the PID's gains by differential evolution")
+    parser.add_model(Tuning)
+    tune(validate(Tuning, parser.values(words), ""))
+
+
+def _train(name: str, summary: str, model: type[Recipe], agent: str, words: Sequence[str]) -> None:
+    parser = Parser(f"train {name}", f"{summary}; the defaults shown are the race's")
+    parser.add_model(Job)
+    parser.add_model(model, shipped_recipe(name, "race"), skip=["env"])
+    changes = parser.values(words)
+    given = take(changes, Job)
+    job = validate(Job, given, "")
+    check_writable(job.out, directory=True)
+    if job.resume:
+        job, recipe = _resumed(job, given, model, changes)
+    else:
+        for existing in (job.out / CHECKPOINT, job.out / POLICY):
+            if existing.exists():
+                raise InputError(
+                    f"{existing} exists; add --resume to continue that run, or give another --out"
+                )
+        values = shipped_recipe(name, job.task)
+        from_file = (read_yaml(job.config).get("train") if job.config else None) or {}
+        if not isinstance(from_file, dict) or not isinstance(from_file.get("env", {}), dict):
+            raise InputError(f"{job.config}: train: expected indented lines of the form 'key: value'")
+        values = values | from_file | {"env": values["env"] | from_file.get("env", {})}
+        validate(model, values, job.config, within="train")
+        recipe = validate(model, values | changes, "")
+    from drone_rl.training import train
+
+    train(resolve_name(agent), job, recipe)
+
+
+def _resumed(
+    job: Job, given: dict[str, Any], model: type[Recipe], changes: dict[str, Any]
+) -> tuple[Job, Recipe]:
+    """The run's own settings. Only its budget and its hardware may change."""
+    path = job.out / CHECKPOINT
+    if not path.exists():
+        raise InputError(f"nothing to resume: {path} does not exist")
+    from drone_rl.checkpoint import read_header
+
+    run = read_header(path)["run"]
+    recipe = validate(model, run["recipe"], path)
+    budget = {"minutes": None, "steps": None} if job.minutes or job.steps else {}
+    job = validate(Job, run["job"] | budget | given, "")
+    now = job.model_dump(mode="json") | validate(model, run["recipe"] | changes, "").model_dump(mode="json")
+    for name, was in (run["job"] | run["recipe"]).items():
+        if name not in FREE_ON_RESUME and now[name] != was:
+            raise InputError(f"{path} was trained with {name} {was}, and cannot resume with {now[name]}")
+    return job, recipe

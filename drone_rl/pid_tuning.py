@@ -1,0 +1,86 @@
+"""Tunes the PID's gains by differential evolution, flying a whole population as one batch."""
+
+import numpy as np
+import yaml
+from pydantic import Field
+from scipy.optimize import differential_evolution
+
+from drone_controllers.pid import Pid
+from drone_rl.envs.batch import FIRST_DRAWN_SEED
+from drone_sim.errors import InputError
+from drone_sim.evaluation import Episodes
+from drone_sim.files import check_writable, write_atomically
+from drone_sim.pilot import Pilot
+from drone_sim.settings.resolve import resolve
+from drone_sim.settings.section import Section, UserPath, Whole
+from drone_sim.view.progress import progress_bar
+
+# The integral gains are left alone: a race never holds still long enough to need them.
+BOUNDS = {
+    "position_p": (0.2, 3),
+    "arrival_speed": (0, 9),
+    "max_speed": (8, 20),
+    "velocity_p": (2, 14),
+    "cross_damping": (0, 2),
+    "max_acceleration": (15, 70),
+    "attitude_p": (8, 30),
+    "rate_p": (20, 55),
+    "alignment": (0.2, 4),
+    "corner_cut": (0, 0.9),
+    "corner_speed": (0, 5),
+    "wall_braking": (5, 14),
+}
+PREVIEWS = (1, 5)
+CRASH_COST = 5
+
+
+class Tuning(Section):
+    out: UserPath = Field(description="directory for pid.yaml, which `--config` takes")
+    steps: Whole = Field(40, ge=1, description="generations")
+    episodes: Whole = Field(4, ge=1, le=1000, description="races for each candidate, at previews 1 and 5")
+    seed: Whole = Field(0, ge=0, le=2**31, description="the same seed and steps give the same gains")
+    conditions: str | None = Field(None, description="calm, rough or a YAML file")
+    config: UserPath | None = Field(None, description="a YAML file that overrides any setting")
+
+
+def scores(candidates: np.ndarray, tuning: Tuning) -> np.ndarray:
+    """The mean score, less a cost for crashes, of each column of gains. All fly the same courses."""
+    count = candidates.shape[1]
+    seeds = [FIRST_DRAWN_SEED + tuning.seed * 1000 + k for k in range(tuning.episodes)] * count
+    total = np.zeros(count)
+    for preview in PREVIEWS:
+        settings = resolve(
+            controller="pid", preview=preview, conditions=tuning.conditions, config=tuning.config
+        )
+        episodes, pilot = Episodes(settings, seeds), Pilot(settings.racers[0], settings, len(seeds))
+        assert isinstance(pilot.controller, Pid)
+        for name, values in zip(BOUNDS, candidates, strict=True):
+            pilot.controller.loops[name] = values.repeat(tuning.episodes)
+        while not episodes.over:
+            episodes.step(pilot.command(episodes.observe()))
+        standings = episodes.task.standings
+        total += (standings["score"] - CRASH_COST * standings["crashes"]).reshape(count, -1).mean(1)
+    return total / len(PREVIEWS)
+
+
+def tune(tuning: Tuning) -> None:
+    path = tuning.out / "pid.yaml"
+    if path.exists():
+        raise InputError(f"{path} exists; give another --out")
+    check_writable(path)
+    with progress_bar("tuning", tuning.steps) as update:
+        best = differential_evolution(
+            lambda candidates: -scores(candidates, tuning),
+            list(BOUNDS.values()),
+            maxiter=tuning.steps,
+            popsize=3,
+            tol=0,
+            polish=False,
+            seed=tuning.seed,
+            vectorized=True,
+            updating="deferred",
+            callback=lambda *_: update(1),
+        )
+    gains = {name: round(float(value), 2) for name, value in zip(BOUNDS, best.x, strict=True)}
+    write_atomically(path, yaml.safe_dump({"pid": gains}, sort_keys=False).encode())
+    print(f"wrote {path}: a mean score of {-best.fun:.1f} on the tuning courses")

@@ -1,0 +1,51 @@
+"""`drone-sim eval`."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import Field
+
+from drone_sim.cli.main import COMMANDS
+from drone_sim.cli.options import Parser, take
+from drone_sim.files import check_writable
+from drone_sim.settings.defaults import shipped
+from drone_sim.settings.schema import Options
+from drone_sim.settings.section import OneOrMany, Section, UserPath, Whole, validate
+
+LIVE_ONLY = ("speed", "sync", "timeout", "start_timeout", "view", "record", "network")
+
+
+class EvalOptions(Section):
+    episodes: Whole = Field(100, ge=1, le=1_000_000, description="how many seeds to fly, from --seed upward")
+    bag: Annotated[list[UserPath], OneOrMany] = Field([], description="recorded races to compare as well")
+    sweep: str | None = Field(None, description="vary one condition, as in wind=0,1,2,4")
+    report: UserPath | None = Field(None, description="write a page with plots into this directory")
+    jobs: Whole = Field(1, ge=1, le=1024, description="processes to spread the episodes over")
+
+
+def main(words: Sequence[str]) -> None:
+    parser = Parser("eval", COMMANDS["eval"])
+    parser.add_model(Options, shipped(), skip=LIVE_ONLY)
+    parser.add_model(EvalOptions)
+    arguments = parser.values(words)
+    options = validate(EvalOptions, take(arguments, EvalOptions), "")
+    if options.report:
+        check_writable(options.report, directory=True)
+    from drone_sim.results import write_results
+    from drone_sim.study import Study
+    from drone_sim.view.progress import progress_bar
+    from drone_sim.view.table import print_ranking, print_table
+
+    study = Study(arguments, options.episodes, options.bag, options.sweep)
+    destination = study.settings.options.json_file
+    if destination:
+        check_writable(destination)
+    with progress_bar("flying", study.size) as update:
+        document = study.run(options.jobs, update)
+    print_ranking(document)
+    if study.sweep:
+        print_table(f"\nscore against {study.sweep[0]}", study.sweep_rows())
+    if destination:
+        write_results(destination, document)
+    if options.report:
+        print(f"wrote {study.write_report(options.report, document)}")

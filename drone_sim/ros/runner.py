@@ -1,0 +1,105 @@
+"""Runs nodes in this process until they are done, fail or are interrupted."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Any
+
+import rclpy
+from rclpy.experimental import EventsExecutor
+from rclpy.parameter import Parameter
+from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
+
+from drone_sim.controller import KeyboardController
+from drone_sim.errors import InputError
+from drone_sim.racers import controller_class, name_racers
+from drone_sim.ros.base import RaceNode
+from drone_sim.ros.graph import NodeSpec, confine_discovery
+
+SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def make_node(spec: NodeSpec) -> RaceNode:
+    keywords: dict[str, Any] = {
+        "namespace": spec.namespace,
+        "parameter_overrides": [Parameter(name, value=value) for name, value in spec.parameters.items()],
+    }
+    if spec.executable != "controller":
+        return _load(spec.executable, spec.executable.title())(**keywords)
+    if "controller" not in spec.parameters:
+        raise InputError("say which controller to fly: --ros-args -p controller:=NAME_OR_FILE")
+    (racer,) = name_racers([spec.parameters["controller"]])
+    keywords["namespace"] = f"/{racer.name}" if spec.namespace == "/" else spec.namespace
+    if issubclass(controller_class(racer.source, None)[1], KeyboardController):
+        return _load("keyboard_host", "KeyboardHost")(racer.source, **keywords)
+    return _load("host", "ControllerHost")(racer.source, **keywords)
+
+
+def _load(module: str, name: str) -> Callable[..., RaceNode]:
+    """Each process imports only the nodes that it runs, which shortens the start."""
+    return getattr(import_module(f"drone_sim.ros.{module}"), name)
+
+
+def start_ros(network: bool, arguments: Sequence[str] = ()) -> None:
+    confine_discovery(network)
+    rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
+
+
+def run_nodes(specs: Sequence[NodeSpec]) -> int:
+    """The first node's end is everyone's. Returns the signal that stopped them, or 0; raises what failed."""
+    caught: list[int] = []
+    failures: list[BaseException] = []
+    for number in SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # nohup means it
+            signal.signal(number, lambda number, _: caught.append(number))
+    executor, nodes, stopping = EventsExecutor(), [], threading.Event()
+
+    def spin() -> None:
+        try:
+            # With no timeout, some builds of this executor spin on an empty queue while holding its lock.
+            while not stopping.is_set():
+                executor.spin_until_future_complete(Future(), timeout_sec=0.05)
+        except BaseException as error:
+            failures.append(error)
+
+    # Callbacks get a thread of their own, so neither a slow window nor a hung controller blocks the other.
+    thread = threading.Thread(target=spin, daemon=True)
+    try:
+        for spec in specs:
+            nodes.append(make_node(spec))
+            executor.add_node(nodes[-1])
+        thread.start()
+        while not (caught or failures or nodes[0].done):
+            for node in nodes:
+                node.attend()
+            time.sleep(min(node.attend_period for node in nodes))
+    except Exception as error:
+        failures.append(error)
+
+    stopping.set()
+    if thread.is_alive():
+        thread.join(1.0)
+    for node in reversed(nodes):  # displays give the terminal back before the simulator prints
+        node.failed = bool(failures) or any(number != signal.SIGINT for number in caught)
+        try:
+            node.close()
+        except Exception as error:
+            failures.append(error)
+    for number in SIGNALS:  # launch may send a second signal while Python winds down
+        signal.signal(number, signal.SIG_IGN)
+    if thread.is_alive():  # a callback hangs, and would keep Python from ending
+        print(f"error: {failures[0]}" if failures else "stopped", file=sys.stderr, flush=True)
+        sys.stdout.flush()
+        os._exit(1 if failures else 128 + (caught or [0])[0])
+    executor.shutdown()
+    for node in nodes:
+        node.destroy_node()
+    rclpy.shutdown()
+    if failures:
+        raise failures[0]
+    return caught[0] if caught else 0

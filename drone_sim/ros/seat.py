@@ -1,0 +1,182 @@
+"""One racer as the simulator sees it: its drone, its topics, and what has been heard from it."""
+
+import json
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import JointState
+from std_msgs.msg import String
+
+from drone_sim import topics
+from drone_sim.effort import EffortMeter
+from drone_sim.odometry import encode
+from drone_sim.ros import messages
+from drone_sim.ros.base import EVERY_TICK, FROM_ANYONE, HISTORY, LATCHED, LIVE, RaceNode, Stopwatch
+from drone_sim.settings.schema import Settings
+from drone_sim.task import Task
+from drone_sim.world import World, noise_levels
+
+STOPPED = (0.0, 0.0, np.nan)
+FLOOD = 200  # messages for one tick
+GRAPH_MEMORY = 25.0  # seconds for which a killed publisher may still be counted
+
+
+class Seat:
+    def __init__(
+        self, node: RaceNode, name: str, settings: Settings, task: type[Task], heard: Callable[[], None]
+    ) -> None:
+        self.name, self._node, self._settings, self._task, self._heard = name, node, settings, task, heard
+        self.pilot: dict[str, Any] = {}  # what our own controller node says of itself
+        self.silent = False
+        self.silence = Stopwatch()
+        self._told: set[str] = set()
+        self._last_stamp, self._trust_graph_from = -1, 0.0
+        self._truth = messages.blank_odometry(name)
+        self._odom = messages.blank_odometry(name, noise_levels(settings.conditions).tolist())
+        self._joints = JointState()
+        self._calm = settings.conditions.calm
+        self._publish_truth = node.create_publisher(
+            Odometry, f"/{name}/{topics.GROUND_TRUTH}", EVERY_TICK
+        ).publish
+        self._publish_odom = node.create_publisher(Odometry, f"/{name}/{topics.ODOM}", EVERY_TICK).publish
+        self._publish_joints = node.create_publisher(
+            JointState, f"/{name}/{topics.JOINTS}", EVERY_TICK
+        ).publish
+        self._thrust_topic = f"/{name}/{topics.THRUST}"
+        node.create_subscription(JointState, self._thrust_topic, self._on_thrust, FROM_ANYONE)
+        node.create_subscription(String, f"/{name}/{topics.PILOT}", self._on_pilot, LATCHED)
+        node.listen(DiagnosticArray, f"/{name}/{topics.STATUS}", topics.read_status, self._on_status, LIVE)
+
+    def begin(self, tick: int) -> None:
+        """Start an episode on this tick of the clock."""
+        seeds = [self._settings.options.seed]
+        self._world = World(self._settings, seeds, self._task.spawn(self._settings))
+        self._effort = EffortMeter(self._settings.drone, 1)
+        self._aim = float(self._task.start_aims(seeds)[0]) if self._task.aimed else np.nan
+        self._start = tick
+        self.faults: list[dict[str, Any]] = []
+        self.status = topics.Status(0, tick, "flying", 0, 0, 0)
+        self.command: tuple[float, float, float] | None = None
+        self._arrive(tick, (self._world.bodies["hover"][0],) * 2)
+        if self.silent:
+            self._mark("silent")
+
+    def step(self) -> None:
+        command = STOPPED if self.silent else self.command or STOPPED
+        commands, flying = np.array([command]), self.status.phase == "flying"
+        self._effort.add(commands, np.array([flying]))
+        self._world.step(commands, np.array([self.status.wait]))
+        if flying and self._task.aimed and not np.isnan(command[2]):
+            self._aim = command[2]
+        if self._settings.options.sync:
+            self.command = None
+            self.silence.restart()
+        self._arrive(self.tick + 1, command[:2] if flying else STOPPED[:2])
+
+    def _arrive(self, tick: int, thrusts: tuple[float, ...]) -> None:
+        self.tick, self.judged, self._messages, self._doubt = tick, False, 0, ""
+        wire = encode(tuple(self._world.states[0].tolist()))
+        messages.fill_odometry(self._truth, wire)
+        messages.fill_odometry(
+            self._odom, wire if self._calm else encode(tuple(self._world.measure()[0].tolist()))
+        )
+        drone = self._settings.drone
+        left, right = (min(max(thrust, drone.thrust_min), drone.thrust_max) for thrust in thrusts)
+        messages.fill_joints(self._joints, left, right, self._aim)
+
+    def publish(self, stamp: Any) -> None:
+        self._truth.header.stamp = self._odom.header.stamp = self._joints.header.stamp = stamp
+        self._publish_truth(self._truth)
+        self._publish_joints(self._joints)
+        self._publish_odom(self._odom)
+
+    @property
+    def answered(self) -> bool:
+        """Whether the clock need not wait for this racer's controller."""
+        return self.command is not None or self.silent or self.status.phase == "finished"
+
+    @property
+    def note(self) -> str:
+        if self.silent:
+            return "quit" if self.pilot.get("state") == "quit" else "silent"
+        return "assisted" if self.pilot.get("assisted") else ""
+
+    def give_up(self, cause: str) -> None:
+        """Stop the rotors, and stop waiting for this racer until it answers again."""
+        self.silent, self._trust_graph_from = True, np.inf
+        self._mark("silent")
+        self._node.get_logger().error(f"racer {self.name} {cause}{self._doubt}; its rotors are stopped")
+
+    def check_publishers(self) -> None:
+        if time.monotonic() > self._trust_graph_from and self._node.count_publishers(self._thrust_topic) > 1:
+            self._tell("two publishers", "has more than one publisher; the first answer to each tick counts")
+
+    def episode(self) -> dict[str, Any]:
+        result = self.status.result(self._settings, self.tick) | {"effort": self._effort.means()[0]}
+        marks = {"faults": self.faults, "assisted": self.pilot.get("assisted")}
+        return result | {name: mark for name, mark in marks.items() if mark}
+
+    def _mark(self, fault: str) -> None:
+        self.faults.append({"tick": self.tick - self._start, "fault": fault})
+
+    def _tell(self, fault: str, words: str) -> None:
+        if fault not in self._told:
+            self._told.add(fault)
+            self._mark(fault)
+            self._node.get_logger().warning(f"{self._thrust_topic} {words}")
+
+    def _on_status(self, tick: int, status: topics.Status) -> None:
+        if tick == self.tick and not self.judged:
+            self.status, self.judged = status, True
+            self._heard()
+
+    def _on_pilot(self, message: String) -> None:
+        self.pilot = json.loads(message.data)
+        if self.pilot["state"] in ("failed", "quit") and not self.silent and self.status.phase != "finished":
+            self.give_up("has " + self.pilot["state"])
+            self._heard()
+
+    def _on_thrust(self, message: JointState) -> None:
+        self._messages += 1
+        if self._messages == FLOOD and self.command is not None and self._settings.options.sync and self.tick:
+            self._tell("flood", "is flooded; publish one message for each tick")
+        try:
+            command = topics.read_joints(message)
+        except ValueError as error:
+            self._tell(f"bad message: {error}", f"has a message that is ignored: {error}")
+            return
+        if self._settings.options.sync and not self._answers_this_tick(
+            topics.read_tick(message.header.stamp)
+        ):
+            return
+        self._rejoin()
+        self.command = command
+        self.silence.restart()
+        self._heard()
+
+    def _answers_this_tick(self, tick: int) -> bool:
+        remedy = "copy the stamp of odom into each answer, or run with sync:=false"
+        if tick > self.tick:
+            self._tell("future stamp", f"has stamps from the future, which are ignored; {remedy}")
+            return False
+        if tick > self._last_stamp and tick > 0:  # it is working, though perhaps still catching up
+            self._rejoin()
+        elif tick < self.tick:
+            # Late answers to repeated ticks are normal, so a recent stamp is only a doubt.
+            kind = "stale" if tick else "zero"
+            self._doubt = f" (its stamps are {kind}; {remedy})"
+            if self._start + HISTORY < self.tick > tick + HISTORY and not self.silent:
+                self._tell(f"{kind} stamp", f"has {kind} stamps, which are ignored; {remedy}")
+        self._last_stamp = max(self._last_stamp, tick)
+        return tick == self.tick and self.command is None
+
+    def _rejoin(self) -> None:
+        if self.silent and self.pilot.get("state") not in ("failed", "quit"):
+            self.silent, self._trust_graph_from = False, time.monotonic() + GRAPH_MEMORY
+            self.silence.restart()
+            self._mark("rejoined")
+            self._node.get_logger().info(f"racer {self.name} has rejoined")

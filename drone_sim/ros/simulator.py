@@ -1,0 +1,288 @@
+"""The simulator node: it owns the settings and the clock, and steps when it has heard from everyone."""
+
+import math
+import os
+import time
+import uuid
+from typing import Any
+
+from builtin_interfaces.msg import Time
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.duration import Duration
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import String
+from std_srvs.srv import SetBool, Trigger
+
+from drone_sim import topics
+from drone_sim.errors import DroneSimError
+from drone_sim.registry import TASKS
+from drone_sim.results import RacerResult, results_document, write_results
+from drone_sim.ros import messages
+from drone_sim.ros.base import EVERY_TICK, HISTORY, LATCHED, LIVE, PATIENCE, RaceNode, Stopwatch
+from drone_sim.ros.graph import check_race, claim_domain, second_race_error
+from drone_sim.ros.seat import Seat
+from drone_sim.settings.resolve import resolve
+from drone_sim.settings.schema import Options
+from drone_sim.units import TICK, TICK_RATE
+from drone_sim.view.table import print_ranking
+
+WATCH_PERIOD = 0.02
+COUNTDOWN = 3.0
+LOADING_LIMIT = 180.0  # for a node that has appeared, but may be compiling for the first time
+LOOK_AROUND = 1.5  # seconds spent listening for another machine's race
+UNSAVED_TICKS = HISTORY - 4  # how far the clock may run ahead of the bag on disk
+
+
+class Simulator(RaceNode):
+    def __init__(self, **keywords: Any) -> None:
+        super().__init__("simulator", **keywords)
+        given = {
+            name: self.declare(name, "", field.description, read_only=name != "speed")
+            for name, field in Options.described().items()
+            if name != "network"
+        }
+        self.settings = settings = resolve(**given, network=self.get_parameter("network").value)
+        self.options = options = settings.options
+        check_race(settings, starts_nodes=False)
+        self._claim = claim_domain()
+        if options.network:
+            time.sleep(LOOK_AROUND)
+            if self.count_publishers(topics.STATE):
+                raise second_race_error()
+
+        self._race, self._phase, self._banner = uuid.uuid4().hex, "starting", ""
+        self._announced: dict[str, Any] = {}
+        self._announced_at = 0.0
+        self._state = self.create_publisher(String, topics.STATE, LATCHED)
+        self._results = self.create_publisher(String, topics.RESULTS, LATCHED)
+        self._publish_clock = self.create_publisher(Clock, topics.CLOCK, EVERY_TICK).publish
+        announcement = {"format": topics.SETTINGS_FORMAT, "race": self._race, "launcher": self.launcher}
+        self.create_publisher(String, topics.SETTINGS, LATCHED).publish(
+            messages.json_message(announcement | {"settings": settings.model_dump(mode="json")})
+        )
+        self._document: dict[str, Any] | None = None
+        self._recorded = -1 if options.record else math.inf
+        self._steps_left = math.inf  # finite while paused
+        self._in_phase, self._since_tick, self._repeat_at = Stopwatch(), Stopwatch(), 0.0
+        task = TASKS.load(options.task)
+        self._seats = [Seat(self, racer.name, settings, task, self._advance) for racer in settings.racers]
+        self._begin(0)
+
+        self.create_subscription(Time, topics.RECORDED, self._on_recorded, LIVE)
+        self.create_service(SetBool, topics.PAUSE, self._on_pause)
+        for name, action in (
+            (topics.STEP, self._step),
+            (topics.RESET, self._reset),
+            (topics.STOP, self._finish),
+        ):
+            self.create_service(
+                Trigger, name, lambda _, response, action=action: self._serve(action, response)
+            )
+        self.create_timer(WATCH_PERIOD, self._watch)
+        self._pacer = self.create_timer(TICK, self._advance)
+        self._set_speed(options.speed)
+        self.add_on_set_parameters_callback(self._on_parameters)
+
+    # The clock
+
+    def _begin(self, tick: int) -> None:
+        self._tick = self._start = tick
+        for seat in self._seats:
+            seat.begin(tick)
+        self._publish()
+
+    def _publish(self, *, repeat: bool = False) -> None:
+        stamp = messages.stamp(self._tick)
+        self._publish_clock(Clock(clock=stamp))
+        for seat in self._seats:
+            if not repeat or not (seat.judged and seat.answered) or self._phase == "starting":
+                seat.publish(stamp)
+        if not repeat:
+            self._since_tick.restart()
+            self._repeat_at = WATCH_PERIOD
+
+    def _heard_from_all(self) -> bool:
+        sync = self.options.sync
+        return all(seat.judged and (seat.answered or not sync) for seat in self._seats)
+
+    def _advance(self) -> None:
+        if self._phase != "running" or not self._heard_from_all():
+            return
+        if all(seat.status.phase == "finished" for seat in self._seats):
+            self._finish()
+            return
+        if self._steps_left < 1 or self._tick - max(self._recorded, self._start - 1) >= UNSAVED_TICKS:
+            return
+        if self._period:
+            now = time.monotonic()
+            if now < self._due - self._period / 2:
+                return
+            self._due = max(self._due, now - 0.25) + self._period  # catch up on a hiccup, not on a stall
+        self._steps_left -= 1
+        self._tick += 1
+        for seat in self._seats:
+            seat.step()
+        self._publish()
+
+    def _set_speed(self, speed: float) -> None:
+        self._period, self._due = TICK / speed if speed else 0.0, time.monotonic()
+        self._pacer.timer_period_ns = int(1e9 * min(max(self._period or 1.0, 0.002), 1.0))
+        self._pacer.reset()
+
+    def _on_recorded(self, stamp: Time) -> None:
+        self._recorded = max(self._recorded, topics.read_tick(stamp))
+        self._advance()
+
+    # Starting, faults and ending
+
+    def _enter(self, phase: str) -> None:
+        self._phase, self._banner, self._due = phase, "", time.monotonic()
+        self._in_phase.restart()
+        self._since_tick.restart()
+        for seat in self._seats:
+            seat.silence.restart()
+
+    def _watch(self) -> None:
+        in_phase, waited = self._in_phase.seconds(), self._since_tick.seconds()
+        if self._phase in ("starting", "running") and waited >= self._repeat_at:
+            self._repeat_at = waited + min(waited / 2, 0.1)
+            if self._phase == "starting" or not self._heard_from_all():
+                self._publish(repeat=True)
+        people = [seat for seat in self._seats if seat.pilot.get("person")]
+        if people and all(seat.note == "quit" for seat in people) and self._phase != "finished":
+            self._finish()
+        elif self._phase == "starting":
+            self._watch_start(in_phase)
+        elif self._phase == "countdown":
+            self._banner = str(math.ceil(COUNTDOWN - in_phase))
+            if in_phase >= COUNTDOWN:
+                self._enter("running")
+        elif self._phase == "running":
+            self._watch_race(waited)
+        elif in_phase >= (2.0 if self.options.view and self._period else 0.0):  # time to read the ranking
+            saved = self._recorded >= self._tick or in_phase > PATIENCE
+            self.done = saved and (in_phase > 0.2 or not (self.options.view or people))
+        self._advance()
+
+    def _watch_start(self, waited: float) -> None:
+        vital = [] if all(seat.judged for seat in self._seats) else ["the referee"]
+        vital += ["the recorder"] if self._recorded < 0 else []
+        absent = [seat for seat in self._seats if not seat.answered and (self.options.sync or seat.pilot)]
+        viewer = self.options.view and self.launcher and not self.count_publishers(topics.KEYS)
+        if not self.options.sync and not self.launcher and waited < 1.0:
+            return  # controllers need not answer, but those that are here must have time to say so
+        if not (vital or absent or (viewer and waited < PATIENCE)):
+            self._enter("countdown" if any(seat.pilot.get("person") for seat in self._seats) else "running")
+            return
+        if any(seat.pilot.get("state") == "waiting" for seat in absent):
+            self._banner = "press any key to start"
+            self._in_phase.restart()
+            return
+        missing = ", ".join(vital + [f"racer {seat.name}" for seat in absent])
+        if waited > 3.0 and missing and self._banner != f"waiting for {missing}":
+            self._banner = f"waiting for {missing}"
+            self.get_logger().info(self._banner)
+        if not self.options.timeout or waited < self.options.start_timeout:
+            return
+        loading = waited < LOADING_LIMIT
+        if vital and loading and self.launcher:
+            return  # the launcher sees to a node that dies; one that lives is compiling
+        # With no one else to keep waiting, there is time to open a second terminal.
+        if (vital or len(absent) == len(self._seats)) and waited < 4 * self.options.start_timeout:
+            return
+        if loading and any(seat.pilot.get("state") == "loading" for seat in absent):
+            return
+        if vital or len(absent) == len(self._seats):
+            raise DroneSimError(f"{missing} did not start within {waited:.0f} s")
+        for seat in absent:
+            seat.give_up(f"did not start within {waited:.0f} s")
+
+    def _watch_race(self, waited: float) -> None:
+        timeout, paused = self.options.timeout, self._steps_left < 1
+        self._banner = "paused" if paused else ""
+        for seat in self._seats:
+            if paused or not seat.judged or seat.status.phase == "finished":
+                seat.silence.restart()
+            elif (
+                timeout
+                and seat.silence.seconds() > timeout
+                and not (seat.silent or self._waits_on_others(seat))
+            ):
+                seat.give_up(f"has not answered for {timeout:g} s")
+            if self._in_phase.seconds() % 0.5 < WATCH_PERIOD:
+                seat.check_publishers()
+        if paused:
+            self._since_tick.restart()
+            self._repeat_at = 0.0
+        elif timeout and waited > max(timeout, PATIENCE):
+            if not all(seat.judged for seat in self._seats):
+                raise DroneSimError(f"the referee has been silent for {waited:.0f} s")
+            if self._tick - max(self._recorded, self._start - 1) >= UNSAVED_TICKS:
+                raise DroneSimError(f"the recorder has been silent for {waited:.0f} s")
+
+    def _waits_on_others(self, seat: Seat) -> bool:
+        """A racer that has answered the current tick is not silent, however long the tick lasts."""
+        return seat.command is not None and (self.options.sync or self._since_tick.seconds() > 0.5)
+
+    def _finish(self) -> None:
+        results = [RacerResult(seat.name, [seat.episode()]) for seat in self._seats]
+        self._document = results_document(self.settings, results)
+        self._results.publish(messages.json_message(self._document))
+        self._enter("finished")
+
+    def attend(self) -> None:
+        super().attend()
+        self._announce(self._phase)
+
+    def _announce(self, phase: str) -> None:
+        """On each change, and twice a second as a sign of life."""
+        notes = {seat.name: seat.note for seat in self._seats}
+        state = {"race": self._race, "phase": phase, "banner": self._banner, "notes": notes}
+        if state != self._announced or time.monotonic() > self._announced_at + 0.5:
+            self._announced, self._announced_at = state, time.monotonic()
+            self._state.publish(messages.json_message(state))
+
+    def close(self) -> None:
+        self._announce("failed" if self.failed else "closed")
+        if self.launcher != os.getpid():
+            self._state.wait_for_all_acked(Duration(seconds=0.5))
+        self._claim.close()
+        if self._document:
+            print_ranking(self._document)
+            if self.options.json_file:
+                write_results(self.options.json_file, self._document)
+            if all(seat.note == "silent" for seat in self._seats):
+                raise DroneSimError("no controller was flying when the race ended")
+
+    # Services and parameters
+
+    def _serve(self, action: Any, response: Any) -> Any:
+        response.success = self._phase == "running" or (action == self._finish and self._phase != "finished")
+        if response.success:
+            action()
+        response.message = (
+            f"tick {self._tick - self._start}" if response.success else f"the race is {self._phase}"
+        )
+        return response
+
+    def _on_pause(self, request: Any, response: Any) -> Any:
+        self._steps_left, self._due = 0 if request.data else math.inf, time.monotonic()
+        response.success, response.message = True, "paused" if request.data else "running"
+        return response
+
+    def _step(self) -> None:
+        self._steps_left = 1 if self._steps_left == math.inf else self._steps_left + 1
+        self._advance()
+
+    def _reset(self) -> None:
+        # Time never runs backward. The skip to a later whole second is what tells the referee.
+        self._begin((self._tick + 1) // TICK_RATE * TICK_RATE + TICK_RATE)
+        self._enter("countdown" if any(seat.pilot.get("person") for seat in self._seats) else "running")
+
+    def _on_parameters(self, parameters: list[Any]) -> SetParametersResult:
+        for parameter in parameters:
+            if parameter.name == "speed":
+                if type(parameter.value) not in (int, float) or not 0 <= parameter.value < math.inf:
+                    return SetParametersResult(successful=False, reason="speed must be a number, 0 or more")
+                self._set_speed(parameter.value)
+        return SetParametersResult(successful=True)

@@ -1,0 +1,109 @@
+"""Shows a recording: in a window, in the terminal, or as a GIF."""
+
+import io
+import time
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from drone_sim.bags.recording import Recording
+from drone_sim.files import write_atomically
+from drone_sim.scene import Frame
+from drone_sim.units import TICK
+from drone_sim.view.display import has_display, has_terminal
+from drone_sim.view.progress import progress_bar
+
+HELP = "Space pause    Left, Right seek 5 s\nUp, Down speed    N, B step    Esc quit"
+SEEK = 5.0
+GIF_SIZE, GIF_RATE = (636, 468), 20
+
+
+@dataclass
+class Playhead:
+    end: float
+    speed: float
+    time: float = 0.0
+    paused: bool = False
+    touched: bool = False  # someone is at the keys, so the end is a place to pause, not to leave
+    quit: bool = False
+
+    def press(self, key: str) -> None:
+        self.touched = True
+        self.quit = self.quit or key == "quit"
+        if key in ("space", "p"):
+            self.time, self.paused = self.time if self.time < self.end else 0.0, not self.paused
+        self.paused = self.paused or key in ("n", "b")
+        self.speed = min(max(self.speed * {"up": 2, "down": 0.5}.get(key, 1), 1 / 16), 64)
+        jump = {"left": -SEEK, "right": SEEK, "b": -TICK, "n": TICK, "home": -self.end, "end": self.end}
+        self.time = min(max(self.time + jump.get(key, 0.0), 0.0), self.end)
+
+    def run(self, seconds: float) -> None:
+        if not self.paused:
+            self.time = min(self.time + seconds * self.speed, self.end)
+        if self.time >= self.end and not self.paused:
+            self.paused, self.quit = True, self.quit or not self.touched
+
+    @property
+    def banner(self) -> str:
+        return "paused" if self.paused else f"speed {self.speed:g}" if self.speed != 1 else ""
+
+
+def play(recording: Recording, playhead: Playhead) -> None:
+    with ExitStack() as stack:
+        show, keys, period = _open(stack, recording)
+        last = time.monotonic()
+        while not playhead.quit:
+            for key, down in keys():
+                if down:
+                    playhead.press(key)
+            now = time.monotonic()
+            playhead.run(now - last)
+            last = now
+            frame = recording.frame(playhead.time)
+            show(replace(frame, banner=frame.banner or playhead.banner))
+            time.sleep(max(0.0, now + period - time.monotonic()))
+
+
+def _open(
+    stack: ExitStack, recording: Recording
+) -> tuple[Callable[[Frame], None], Callable[[], Iterable[tuple[str, bool]]], float]:
+    if has_display():
+        from drone_sim.view.window import Window
+
+        window = Window(recording.settings, HELP)
+        stack.callback(window.close)
+        return window.show, window.keys, TICK
+    from drone_sim.view.keyboard import Keyboard
+    from drone_sim.view.terminal import Scoreboard
+
+    keys = stack.enter_context(Keyboard()).keys if has_terminal() else tuple
+    board = Scoreboard(recording.settings)
+    stack.callback(board.close)
+    return lambda frame: board.show(frame, HELP.splitlines()), keys, 0.05
+
+
+def export_gif(recording: Recording, path: Path, start: float, end: float, speed: float) -> None:
+    from PIL import Image
+
+    from drone_sim.view.painter import Painter, picture
+
+    painter, count = Painter(recording.settings), int((end - start) / speed * GIF_RATE) + 1
+
+    def draw(painter: Painter, number: int) -> Image.Image:
+        return Image.fromarray(picture(painter, recording.frame(start + number * speed / GIF_RATE), GIF_SIZE))
+
+    # One palette for all frames keeps still pixels still, so only what moves is stored.
+    samples = Image.new("RGB", (GIF_SIZE[0], 4 * GIF_SIZE[1]))
+    for k in range(4):
+        samples.paste(draw(Painter(recording.settings), k * (count - 1) // 3), (0, k * GIF_SIZE[1]))
+    palette = samples.quantize(255, Image.Quantize.MAXCOVERAGE)
+    with progress_bar("drawing", count) as update:
+
+        def frame(number: int) -> Image.Image:
+            update(1)
+            return draw(painter, number).quantize(palette=palette, dither=Image.Dither.NONE)
+
+        content, rest = io.BytesIO(), map(frame, range(1, count))
+        frame(0).save(content, "GIF", save_all=True, append_images=rest, duration=1000 // GIF_RATE, loop=0)
+    write_atomically(path, content.getvalue())

@@ -1,0 +1,52 @@
+"""Tables in the terminal."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from drone_sim.comparison import ranking_table
+from drone_sim.registry import TASKS
+from drone_sim.results import racer_results
+
+WORD_COLUMNS = ("controller", "notes", "variant")
+
+
+def describe(document: dict[str, Any]) -> str:
+    """One line on what was flown."""
+    options = document["settings"]["options"]
+    count = max(len(result["episodes"]) for result in document["results"])
+    seeds = (
+        f"seed {options['seed']}"
+        if count == 1
+        else f"seeds {options['seed']} to {options['seed'] + count - 1}"
+    )
+    if courses := options["course"]:
+        seeds = courses[0] if len(courses) == 1 else f"{len(courses)} courses"
+    preview = f", preview {options['preview']}" if "waypoints" in TASKS.load(document["task"]).sensors else ""
+    return f"{document['task']}: {seeds}, {options['duration']:g} s{preview}, {options['conditions']}"
+
+
+def ranking_rows(document: dict[str, Any]) -> list[dict[str, str]]:
+    duration = document["settings"]["options"]["duration"]
+    return ranking_table(racer_results(document), duration, TASKS.load(document["task"]).unit)
+
+
+def print_ranking(document: dict[str, Any]) -> None:
+    print_table(describe(document), ranking_rows(document))
+
+
+def print_table(title: str, rows: Sequence[dict[str, str]]) -> None:
+    """Cells are never read as markup, and never cut."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
+    for name in rows[0]:
+        table.add_column(Text(name), justify="left" if name in WORD_COLUMNS else "right")
+    for row in rows:
+        table.add_row(*map(Text, row.values()))
+    console = Console(width=1000)
+    console.print(Text(title, "bold"))
+    console.print(table)
+    console.file.flush()
