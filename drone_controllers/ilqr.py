@@ -1,0 +1,237 @@
+"""Iterative LQR with bounds on the inputs, for any model and cost with n states and m inputs.
+
+A trajectory is an array of knots, one for each step and one for the final state. The model and the cost
+stay with the caller, because numba cannot cache a kernel that is handed another. One iteration is:
+
+    (fill in `jacobian`, `gradient` and `hessian` of every knot)
+    backward_pass(solver, knots)
+    while searching(solver):
+        (from `knots[0].trial_state`, call `steer` on each knot and step the model, adding up the cost)
+        judge(solver, knots, cost)
+
+Derivatives are with respect to the state and the input side by side, n + m values. Of the last knot's,
+only the state's part is read. Sizes are part of the record types, so the loops compile unrolled.
+"""
+
+import numpy as np
+
+from drone_sim.jit import Record, fields, kernel
+from drone_sim.physics import clip
+
+SMALLEST_FRACTION = 0.03  # of the full step, where the line search gives up
+SUFFICIENT = 0.05  # the share of the predicted gain that a step must deliver
+LEAST_DAMPING, MOST_DAMPING = 1e-2, 1e6
+
+
+def knot_fields(states: int, inputs: int) -> list[tuple]:
+    """The fields of a knot. A caller may add its own."""
+    both = states + inputs
+    return [
+        *[(name, float, (states,)) for name in ("state", "trial_state", "costate")],
+        *[(name, float, (inputs,)) for name in ("input", "trial_input", "low", "high", "change")],
+        ("gain", float, (inputs, states)),
+        ("jacobian", float, (states, both)),  # of the next state
+        ("gradient", float, (both,)),  # of this knot's cost
+        ("hessian", float, (both, both)),
+    ]
+
+
+def solver_fields(states: int, inputs: int) -> list[tuple]:
+    """The fields of a solver. A change of input i is damped by `damping * stiffness[i]`."""
+    both = states + inputs
+    return [
+        *fields(float, "cost damping fraction slope curvature"),
+        ("stiffness", float, (inputs,)),
+        ("value_hessian", float, (states, states)),
+        ("product", float, (states, both)),
+        ("q_gradient", float, (both,)),
+        ("q_hessian", float, (both, both)),
+        ("inverse", float, (inputs, inputs)),
+        *[(name, float, (inputs,)) for name in ("held", "residual", "direction")],
+    ]
+
+
+@kernel
+def _invert_free(solver: Record) -> bool:
+    """Invert the input Hessian among the inputs not held at a bound. False unless it is positive definite."""
+    inverse, held = solver.inverse, solver.held
+    n, m = len(solver.value_hessian), len(held)
+    for i in range(m):
+        for j in range(m):
+            inverse[i, j] = solver.q_hessian[n + i, n + j] if held[i] == 0.0 and held[j] == 0.0 else 0.0
+    for pivot in range(m):
+        if held[pivot] != 0.0:
+            continue
+        if not inverse[pivot, pivot] > 0.0:
+            return False
+        scale, inverse[pivot, pivot] = 1.0 / inverse[pivot, pivot], 1.0
+        for j in range(m):
+            inverse[pivot, j] *= scale
+        for i in range(m):
+            if i != pivot:
+                factor, inverse[i, pivot] = inverse[i, pivot], 0.0
+                for j in range(m):
+                    inverse[i, j] -= factor * inverse[pivot, j]
+    return True
+
+
+@kernel
+def _best_change(solver: Record, knot: Record) -> bool:
+    """Minimise the quadratic model of one step within its bounds, by the active-set method.
+
+    `held` is -1 for an input at its lower bound and +1 at its upper; `residual` is the model's gradient.
+    """
+    change, held, residual, direction = knot.change, solver.held, solver.residual, solver.direction
+    n, m = len(knot.state), len(change)
+    for i in range(m):
+        change[i], residual[i], held[i] = 0.0, solver.q_gradient[n + i], 0.0
+        if knot.input[i] <= knot.low[i] and residual[i] >= 0.0:
+            held[i] = -1.0
+        elif knot.input[i] >= knot.high[i] and residual[i] <= 0.0:
+            held[i] = 1.0
+    for _ in range(4 * m):
+        if not _invert_free(solver):
+            return False
+        reach, blocked = 1.0, -1
+        for i in range(m):
+            total = 0.0
+            for j in range(m):
+                total -= solver.inverse[i, j] * residual[j]
+            direction[i] = total
+            room = (knot.high[i] if total > 0.0 else knot.low[i]) - knot.input[i] - change[i]
+            if total != 0.0 and abs(room) < reach * abs(total):
+                reach, blocked = abs(room / total), i
+        for i in range(m):
+            change[i] += reach * direction[i]
+            for j in range(m):
+                residual[j] += solver.q_hessian[n + j, n + i] * reach * direction[i]
+        if blocked >= 0:
+            held[blocked] = 1.0 if direction[blocked] > 0.0 else -1.0
+            continue
+        pull, released = 1e-12, -1
+        for i in range(m):
+            if held[i] * residual[i] > pull and knot.low[i] < knot.high[i]:
+                pull, released = held[i] * residual[i], i
+        if released < 0:
+            return True
+        held[released] = 0.0
+    return _invert_free(solver)
+
+
+@kernel
+def _look_back(solver: Record, knot: Record, following: Record) -> None:
+    """The quadratic model of one step's cost plus the cost to go after it."""
+    jacobian, product, q_hessian = knot.jacobian, solver.product, solver.q_hessian
+    n, both = jacobian.shape
+    for i in range(n):
+        for j in range(both):
+            total = 0.0
+            for k in range(n):
+                total += solver.value_hessian[i, k] * jacobian[k, j]
+            product[i, j] = total
+    for i in range(both):
+        total = knot.gradient[i]
+        for k in range(n):
+            total += jacobian[k, i] * following.costate[k]
+        solver.q_gradient[i] = total
+        for j in range(i + 1):
+            total = knot.hessian[i, j]
+            for k in range(n):
+                total += jacobian[k, i] * product[k, j]
+            q_hessian[i, j] = q_hessian[j, i] = total
+    for i in range(n, both):
+        q_hessian[i, i] += solver.damping * solver.stiffness[i - n]
+
+
+@kernel
+def _close_loop(solver: Record, knot: Record) -> None:
+    """The step's feedback gain, and the cost to go from its state."""
+    gain, q_hessian = knot.gain, solver.q_hessian
+    m, n = gain.shape
+    for i in range(m):
+        solver.slope += knot.change[i] * solver.q_gradient[n + i]
+        solver.curvature += knot.change[i] * (solver.residual[i] - solver.q_gradient[n + i])
+        for j in range(n):
+            total = 0.0
+            for k in range(m):
+                total -= solver.inverse[i, k] * q_hessian[n + k, j]
+            gain[i, j] = total
+    for i in range(n):
+        total = solver.q_gradient[i]
+        for k in range(m):
+            total += q_hessian[n + k, i] * knot.change[k]
+        knot.costate[i] = total
+        for j in range(i + 1):
+            total = q_hessian[i, j]
+            for k in range(m):
+                total += q_hessian[n + k, i] * gain[k, j]
+            solver.value_hessian[i, j] = solver.value_hessian[j, i] = total
+
+
+@kernel
+def _damp(solver: Record, factor: float) -> None:
+    solver.damping = clip(solver.damping * factor, LEAST_DAMPING, MOST_DAMPING)
+
+
+@kernel
+def backward_pass(solver: Record, knots: np.ndarray) -> None:
+    """Find each knot's `change`, `gain` and `costate`, and open a line search.
+
+    If the model is not convex, no search opens and the damping rises for the next try.
+    """
+    last = knots[len(knots) - 1]
+    for i in range(len(last.state)):
+        last.costate[i] = last.gradient[i]
+        for j in range(len(last.state)):
+            solver.value_hessian[i, j] = last.hessian[i, j]
+    solver.slope = solver.curvature = solver.fraction = 0.0
+    for k in range(len(knots) - 2, -1, -1):
+        _look_back(solver, knots[k], knots[k + 1])
+        if not _best_change(solver, knots[k]):
+            _damp(solver, 10.0)
+            return
+        _close_loop(solver, knots[k])
+    solver.fraction = 1.0
+
+
+@kernel
+def searching(solver: Record) -> bool:
+    """Whether the line search wants another trial. When it does not, `steer` applies feedback alone."""
+    return solver.fraction > 0.0
+
+
+@kernel
+def steer(solver: Record, knot: Record) -> None:
+    """Set the knot's `trial_input` for its `trial_state`."""
+    for i in range(len(knot.input)):
+        total = knot.input[i] + solver.fraction * knot.change[i]
+        for j in range(len(knot.state)):
+            total += knot.gain[i, j] * (knot.trial_state[j] - knot.state[j])
+        knot.trial_input[i] = clip(total, knot.low[i], knot.high[i])
+
+
+@kernel
+def adopt(solver: Record, knots: np.ndarray, cost: float) -> None:
+    """Make the trial the trajectory."""
+    solver.cost, solver.fraction = cost, 0.0
+    for k in range(len(knots)):
+        knot = knots[k]
+        for i in range(len(knot.state)):
+            knot.state[i] = knot.trial_state[i]
+        for i in range(len(knot.input)):
+            knot.input[i] = knot.trial_input[i]
+
+
+@kernel
+def judge(solver: Record, knots: np.ndarray, cost: float) -> None:
+    """Adopt a trial that gained enough, or shorten the step. The damping follows how far it had to shrink."""
+    fraction = solver.fraction
+    predicted = fraction * (solver.slope + 0.5 * fraction * solver.curvature)
+    if cost - solver.cost <= SUFFICIENT * min(predicted, 0.0):  # never true of NaN
+        _damp(solver, 0.6 if fraction == 1.0 else 1.0 / np.sqrt(fraction))
+        adopt(solver, knots, cost)
+    elif 0.4 * fraction >= SMALLEST_FRACTION:
+        solver.fraction = 0.4 * fraction
+    else:
+        _damp(solver, 8.0)
+        solver.fraction = 0.0
