@@ -8,6 +8,8 @@ mpc:
   uncertain_depth: 0.1
   barrier: 0.0002
   uncertain_barrier: 0.001
+  caution: 1.25
+  uncertain_caution: 1.7
   wall_clearance: 0.55
   speed_weight: 0.008
   home_weight: 0.04

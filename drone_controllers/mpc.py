@@ -39,6 +39,8 @@ class MpcParameters(AutopilotParameters):
     uncertain_depth: float = Field(ge=0, description="m; the same in any other conditions")
     barrier: float = Field(ge=0, description="s; how hard thrust is kept off its limits, in calm conditions")
     uncertain_barrier: float = Field(ge=0, description="s; the same in any other conditions")
+    caution: float = Field(ge=1, description="how many emergency stops must fit before a wall, when calm")
+    uncertain_caution: float = Field(ge=1, description="the same in any other conditions")
     wall_clearance: float = Field(ge=0, description="m kept from the walls beyond the guard's own margin")
     speed_weight: float = Field(ge=0, description="s³/m²; cost of speed at the end of the plan")
     home_weight: float = Field(ge=0, description="s/m²; cost of ending far from where balloons have been")
@@ -80,9 +82,9 @@ class Mpc(Autopilot):
         if not conditions.calm:
             # The estimate runs ahead of the referee, so word of a pop comes late.
             late = conditions.command_delay + math.ceil(2.0 * conditions.motor_lag / TICK)
-            tuning.update(
-                depth=parameters.uncertain_depth, barrier=parameters.uncertain_barrier, grace=late + 2
-            )
+            tuning["grace"] = late + 2
+            for name in ("depth", "barrier", "caution"):
+                tuning[name] = getattr(parameters, f"uncertain_{name}")
         # Leave a balloon in a corner within reach, and a small field some room.
         room = min(0.6 * radius - box[1], 0.3 * box[0], 0.15 * (box[2] - box[1]))
         thrust_stiffness = 0.1 / (drone.thrust_max - drone.thrust_min) ** 2
@@ -182,7 +184,7 @@ def _challenge(plan: Record, knots: np.ndarray, rival: np.ndarray, model: Record
         rival[k] = knots[k]
     reverse_turn(rival[start : plan.count], model, gate - start)
     for k in range(start, plan.count):
-        survey(rival[k], model, plan.box)
+        survey(plan, rival[k], model)
     cost, damping, plan.damping = plan.cost, plan.damping, 1.0
     on_the_changed_part = 2 * plan.rival_iterations // 3
     improve(plan, rival[start : plan.count], model, on_the_changed_part)
@@ -204,7 +206,7 @@ def _race(
     plan.seen_x, plan.seen_z = waypoints[0, 0], waypoints[0, 1]
     first = min(plan.awaited, 1)
     _extend(plan, knots, model, waypoints[first : first + plan.legs])
-    resurvey(knots[: plan.count], model, plan.box, plan.age)
+    resurvey(plan, knots, model)
     improve(plan, knots[: plan.count], model, plan.iterations)
     if not math.isfinite(plan.cost):
         plan.count = 0

@@ -53,7 +53,7 @@ def _add_step(plan: Record, knots: np.ndarray, model: Record, x: float, z: float
     store(knot.costate, USUAL_COSTATE)
     store(following.state, stride(load(knot.state), left, right, duration, model))
     following.gate = 0
-    survey(following, model, plan.box)
+    survey(plan, following, model)
     plan.count += 1
 
 
