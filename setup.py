@@ -50,10 +50,20 @@ setup(
     entry_points={
         "console_scripts": ["drone-sim = drone_sim.cli.main:main"],
         "drone_sim.tasks": [
+            "aerobatics = drone_sim.tasks.aerobatics:Aerobatics",
+            "forage = drone_sim.tasks.forage:Forage",
+            "track = drone_sim.tasks.track:Track",
             "race = drone_sim.tasks.race:Race",
         ],
         "drone_sim.controllers": [
             "dqn = drone_controllers.dqn:Dqn",
+            "apprentice = drone_controllers.apprentice:Apprentice",
+            "blob = drone_controllers.track_blob:Blob",
+            "follower = drone_controllers.forage_baselines:Follower",
+            "hover = drone_controllers.track_hover:Hover",
+            "random = drone_controllers.forage_baselines:Random",
+            "synthetic = drone_controllers.aerobatics_pilot:SyntheticPilot",
+            "tracker = drone_controllers.tracker:Tracker",
             "mpc = drone_controllers.mpc:Mpc",
             "pid = drone_controllers.pid:Pid",
             "sac = drone_controllers.sac:Sac",
@@ -61,6 +71,9 @@ setup(
         ],
         "drone_sim.trainers": [
             "dqn = drone_rl.commands:dqn",
+            "apprentice = drone_rl.apprentice.commands:apprentice",
+            "model = drone_rl.apprentice.commands:model",
+            "tracker = drone_rl.tracker.commands:tracker",
             "pid = drone_rl.commands:pid",
             "sac = drone_rl.commands:sac",
         ],

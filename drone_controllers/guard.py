@@ -15,14 +15,17 @@ from drone_sim.units import TICK
 
 MARGIN = 0.15  # m kept from the walls when the state is known exactly
 UNCERTAIN_MARGIN = 0.6
+UNCERTAIN_SHARE = (
+    0.12  # of the stopping distance, added to that margin: a gust has longer to act on a long stop
+)
 STOP_TICKS = 150
 
 
 class WallGuard:
     def __init__(self, briefing: Briefing) -> None:
-        margin = MARGIN if briefing.conditions.calm else UNCERTAIN_MARGIN
+        margin, share = (MARGIN, 0.0) if briefing.conditions.calm else (UNCERTAIN_MARGIN, UNCERTAIN_SHARE)
         arena = briefing.arena
-        self.box = np.array([arena.half_width - margin, margin, arena.height - margin])
+        self.box = np.array([arena.half_width - margin, margin, arena.height - margin, share])
         self.overrides = np.zeros(briefing.count, int)  # ticks on which it took over
 
     def filter(self, states: np.ndarray, thrusts: np.ndarray, models: np.ndarray, flying: np.ndarray) -> None:
@@ -58,17 +61,23 @@ def _clearly_safe(state: State, model: Record, box: np.ndarray) -> bool:
     # How far thrust and weight can carry it off that line. The factors bound simulated stops; a test checks them.
     slack = model.thrust_max / model.mass * turning * lasts
     x, z_end = max(abs(x), abs(x + vx * lasts)), z + vz * lasts
-    return x + 0.9 * slack < box[0] and min(z, z_end) - 2.3 * slack > box[1] and max(z, z_end) + 0.3 * slack < box[2]
+    return (
+        x + 0.9 * slack < box[0]
+        and min(z, z_end) - 2.3 * slack > box[1]
+        and max(z, z_end) + 0.3 * slack < box[2]
+    )
 
 
 @kernel
 def can_stop(state: State, model: Record, box: np.ndarray) -> bool:
-    """Whether an emergency stop from `state` stays inside `box`: (half width, floor, ceiling)."""
+    """Whether an emergency stop from `state` stays inside `box`: (half width, floor, ceiling, share)."""
+    start_x, start_z = state[0], state[1]
     for _ in range(STOP_TICKS):
         x, z, pitch, vx, vz, rate = state
+        x, z = x + box[3] * (x - start_x), z + box[3] * (z - start_z)
         if abs(x) > box[0] or not box[1] <= z <= box[2]:
             return False
-        if _clearly_safe(state, model, box):
+        if _clearly_safe((x, z, pitch, vx * (1.0 + box[3]), vz * (1.0 + box[3]), rate), model, box):
             return True
         if vx * vx + vz * vz < 0.04 and abs(rate) < 2.0 and math.cos(pitch) > 0.97:
             return True

@@ -21,8 +21,11 @@ class Harness(Protocol):
     def observe(self, states: np.ndarray, observation: Observation) -> np.ndarray:
         """(N, inputs) float32, on each tick that has a decision."""
 
-    def command(self, actions: np.ndarray, states: np.ndarray, models: np.ndarray) -> np.ndarray:
-        """Commands for the latest actions, on every tick."""
+    def take(self, actions: np.ndarray) -> None:
+        """Adopt the actions chosen for that observation."""
+
+    def command(self, states: np.ndarray, models: np.ndarray) -> np.ndarray:
+        """Commands that fly the latest actions, on every tick."""
 
 
 class RaceHarness:
@@ -44,9 +47,8 @@ class RaceHarness:
         features, self._sides = race_features.folded_features(states, observation.waypoints, self._arenas)
         return features
 
-    def command(self, actions: np.ndarray, states: np.ndarray, models: np.ndarray) -> np.ndarray:
-        levels = actions if self._table is None else self._table[actions]
-        return race_features.unfolded_thrusts(models, levels, self._sides)
+    def take(self, actions: np.ndarray) -> None:
+        self._levels = actions if self._table is None else self._table[actions]
 
-
-HARNESSES: dict[str, type[Harness]] = {harness.features: harness for harness in (RaceHarness,)}
+    def command(self, states: np.ndarray, models: np.ndarray) -> np.ndarray:
+        return race_features.unfolded_thrusts(models, self._levels, self._sides)

@@ -1,39 +1,27 @@
 """Flying a policy file: what `sac` and `dqn` have in common."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 
 from drone_controllers.autopilot import Autopilot, AutopilotParameters
-from drone_controllers.harness import HARNESSES
+from drone_controllers.harness import Harness
 from drone_controllers.network import Network
 from drone_sim.controller import Briefing, Observation
 from drone_sim.errors import InputError
-from drone_sim.policy_file import read_policy
+from drone_sim.policy_file import Policy, read_policy
 
 SHIPPED = Path(__file__).parent / "policies"
 
 
-class Learned(Autopilot):
-    name: ClassVar[str]
+class Harnessed(Autopilot):
+    """Decides every `period` ticks, from what its `harness` observes."""
 
-    def __init__(self, briefing: Briefing, parameters: AutopilotParameters) -> None:
-        super().__init__(briefing, parameters)
-        path = briefing.policy or SHIPPED / f"{self.name}_{briefing.task}.safetensors"
-        policy = read_policy(path, briefing.task)
-        if policy.features not in HARNESSES:
-            raise InputError(
-                f"{path}: trained on the features {policy.features}, but this version of drone_sim "
-                f"has {', '.join(HARNESSES)}; upgrade drone_sim or train it again"
-            )
-        try:
-            self.harness = HARNESSES[policy.features](briefing, policy.flight)
-            self.network = Network(policy.tensors, self.harness.inputs, self.harness.actions)
-            self.period = max(1, int(policy.flight["period"]))
-        except (KeyError, TypeError, ValueError) as error:
-            raise InputError(f"{path}: a damaged {self.name} policy ({error})") from None
-        self._actions: np.ndarray | None = None
+    harness: Harness
+    period: int
+    _actions: np.ndarray | None = None
 
     def reset(self, which: np.ndarray) -> None:
         super().reset(which)
@@ -42,9 +30,37 @@ class Learned(Autopilot):
     def decide(self, states: np.ndarray, observation: Observation) -> np.ndarray:
         # Decisions follow the clock, so every drone of a batch decides on the ticks that it would alone.
         if observation.tick % self.period == 0 or self._actions is None:
-            self._actions = self.choose(self.network(self.harness.observe(states, observation)))
-        return self.harness.command(self._actions, states, self.models)
+            self._actions = self.choose(self.harness.observe(states, observation), observation)
+            self.harness.take(self._actions)
+        return self.harness.command(states, self.models)
 
-    def choose(self, outputs: np.ndarray) -> np.ndarray:
-        """Each drone's action, from the network's outputs."""
+    def choose(self, features: np.ndarray, observation: Observation) -> np.ndarray:
+        """Each drone's action."""
         raise NotImplementedError
+
+
+def load_policy(briefing: Briefing, name: str, features: Collection[str]) -> tuple[Path, Policy]:
+    """The policy that the user named, or else the one shipped for the controller `name` and this task."""
+    path = briefing.policy or SHIPPED / f"{name}_{briefing.task}.safetensors"
+    policy = read_policy(path, briefing.task)
+    if policy.features not in features:
+        raise InputError(
+            f"{path}: trained on the features {policy.features}, but this version of drone_sim "
+            f"has {', '.join(features)}; upgrade drone_sim or train it again"
+        )
+    return path, policy
+
+
+class Learned(Harnessed):
+    name: ClassVar[str]
+    harnesses: ClassVar[dict[str, type[Harness]]]  # by the features that a policy file names
+
+    def __init__(self, briefing: Briefing, parameters: AutopilotParameters) -> None:
+        super().__init__(briefing, parameters)
+        path, policy = load_policy(briefing, self.name, self.harnesses)
+        try:
+            self.harness = self.harnesses[policy.features](briefing, policy.flight)
+            self.network = Network(policy.tensors, self.harness.inputs, self.harness.actions)
+            self.period = max(1, int(policy.flight["period"]))
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{path}: a damaged {self.name} policy ({error})") from None

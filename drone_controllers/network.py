@@ -13,7 +13,9 @@ class Network:
         while (weight := tensors.get(f"weight{len(self.layers)}")) is not None:
             bias = tensors[f"bias{len(self.layers)}"]
             if bias.ndim != 1 or weight.shape != (inputs, len(bias)):
-                raise ValueError(f"layer {len(self.layers)} has the shape {weight.shape}, for {inputs} inputs")
+                raise ValueError(
+                    f"layer {len(self.layers)} has the shape {weight.shape}, for {inputs} inputs"
+                )
             self.layers.append((weight.astype(np.float32), bias.astype(np.float32)))
             inputs = len(bias)
         if not self.layers or inputs != outputs:

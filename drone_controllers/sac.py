@@ -1,19 +1,23 @@
 """The Soft Actor-Critic racer: it flies the mean of its policy."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 
+from drone_controllers.harness import RaceHarness
 from drone_controllers.learned import Learned
+from drone_sim.controller import Observation
 from drone_sim.jit import kernel
 
 
 class Sac(Learned):
     name = "sac"
     tasks = ("race",)
+    harnesses: ClassVar = {RaceHarness.features: RaceHarness}
 
-    def choose(self, outputs: np.ndarray) -> np.ndarray:
-        return squash(outputs)
+    def choose(self, features: np.ndarray, observation: Observation) -> np.ndarray:
+        return squash(self.network(features))
 
 
 @kernel

@@ -14,3 +14,5 @@ def _register(name: str, batch: str, **defaults: object) -> None:
 
 _register("DroneRace-v0", "drone_rl.envs.race:RaceBatch")
 _register("DroneRaceDiscrete-v0", "drone_rl.envs.race:RaceBatch", actions="full")
+_register("DroneForage-v0", "drone_rl.envs.forage:ForageBatch")
+_register("DroneTrack-v0", "drone_rl.envs.track:TrackBatch")

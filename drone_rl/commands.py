@@ -1,7 +1,6 @@
 """The trainers behind `drone-sim train`. PyTorch is imported only once the options have been checked."""
 
 from collections.abc import Sequence
-from pkgutil import resolve_name
 from typing import Any
 
 from drone_rl.recipes import CHECKPOINT, POLICY, DqnRecipe, Job, Recipe, SacRecipe, shipped_recipe
@@ -15,11 +14,19 @@ FREE_ON_RESUME = ("minutes", "steps", "device", "threads", "out", "resume")
 
 
 def sac(words: Sequence[str]) -> None:
-    _train("sac", "train Soft Actor-Critic", SacRecipe, "drone_rl.sac:SacAgent", words)
+    job, recipe = read_options("sac", "train Soft Actor-Critic", SacRecipe, words)
+    from drone_rl.sac import SacAgent
+    from drone_rl.training import train
+
+    train(SacAgent, job, recipe)
 
 
 def dqn(words: Sequence[str]) -> None:
-    _train("dqn", "train a Deep Q-Network", DqnRecipe, "drone_rl.dqn:DqnAgent", words)
+    job, recipe = read_options("dqn", "train a Deep Q-Network", DqnRecipe, words)
+    from drone_rl.dqn import DqnAgent
+    from drone_rl.training import train
+
+    train(DqnAgent, job, recipe)
 
 
 def pid(words: Sequence[str]) -> None:
@@ -30,13 +37,16 @@ def pid(words: Sequence[str]) -> None:
     tune(validate(Tuning, parser.values(words), ""))
 
 
-def _train(name: str, summary: str, model: type[Recipe], agent: str, words: Sequence[str]) -> None:
-    parser = Parser(f"train {name}", f"{summary}; the defaults shown are the race's")
-    parser.add_model(Job)
-    parser.add_model(model, shipped_recipe(name, "race"), skip=["env"])
+def read_options(
+    name: str, summary: str, model: type[Recipe], words: Sequence[str], task: str = "race"
+) -> tuple[Job, Recipe]:
+    """A trainer's command line, over its config file, over its shipped recipe. `task` is its default task."""
+    parser = Parser(f"train {name}", f"{summary}; the defaults shown are for the task {task}")
+    parser.add_model(Job, {"task": task})
+    parser.add_model(model, shipped_recipe(name, task), skip=["env"])
     changes = parser.values(words)
     given = take(changes, Job)
-    job = validate(Job, given, "")
+    job = validate(Job, {"task": task} | given, "")
     check_writable(job.out, directory=True)
     if job.resume:
         job, recipe = _resumed(job, given, model, changes)
@@ -53,9 +63,7 @@ def _train(name: str, summary: str, model: type[Recipe], agent: str, words: Sequ
         values = values | from_file | {"env": values["env"] | from_file.get("env", {})}
         validate(model, values, job.config, within="train")
         recipe = validate(model, values | changes, "")
-    from drone_rl.training import train
-
-    train(resolve_name(agent), job, recipe)
+    return job, recipe
 
 
 def _resumed(

@@ -49,6 +49,7 @@ class Learner:
         self.observations, _ = self.env.reset(seed=FIRST_DRAWN_SEED + seed * 2**20)
         self.ended = np.zeros(recipe.envs, bool)
         self.tally = Tally()
+        self._stages: set[bool] = set()
         self.scores: deque[int] = deque(maxlen=100)  # of the latest training episodes
 
     @torch.inference_mode()
@@ -69,7 +70,10 @@ class Learner:
             for _ in range(recipe.updates):
                 tally.updates += 1
                 self.agent.update(self.replay, tally.updates, progress)
-        tally.seconds += time.perf_counter() - began
+        # The first step and the first update compile or load code, which is start-up and not training.
+        stage = tally.updates > 0
+        tally.seconds += time.perf_counter() - began if stage in self._stages else 0.0
+        self._stages.add(stage)
 
     def policy(self, training: dict[str, Any]) -> Policy:
         features, flight = self.env.batch.flight()

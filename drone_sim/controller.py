@@ -21,6 +21,8 @@ class Briefing:
     drone: Drone
     arena: Arena
     conditions: Conditions  # ranges, delays and noise levels, not this episode's wind or mass
+    aimed: bool = False  # whether the task has a sensor to aim; observations then have its `aim`
+    course: Any = None  # the course's layout, in a task that reveals it
     policy: Path | None = None  # a policy file that the user named in place of the shipped one
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-INSTALL_RECIPE = 'see "Install" in the drone_sim README'
+INSTALL_RECIPE = 'follow "Install" in the drone_sim README'
 
 
 class DroneSimError(Exception):
@@ -28,11 +28,13 @@ def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
 
 def explain(error: Exception) -> str:
     """One message for a failure that a command's user can put right."""
-    if isinstance(error, ModuleNotFoundError):
-        return f"the Python package {error.name!r} is not installed; {INSTALL_RECIPE}"
+    if isinstance(error, ImportError):
+        extra = "train" if error.name in ("torch", "gymnasium", "tensorboard") else None
+        remedy = f"run `pip install '.[{extra}]'` in the drone_sim folder" if extra else INSTALL_RECIPE
+        return f"the Python package {error.name!r} is missing or too old; {remedy}"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error)
 
 
-EXPLAINED = (DroneSimError, ModuleNotFoundError, OSError)
+EXPLAINED = (DroneSimError, ImportError, OSError)

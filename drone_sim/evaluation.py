@@ -1,7 +1,8 @@
 """Whole episodes in-process and batched, with the numbers that a race over ROS would give."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from drone_sim.registry import TASKS
 from drone_sim.results import Flight, RacerResult
 from drone_sim.settings.schema import Course, Racer, Settings
 from drone_sim.task import Task
-from drone_sim.world import World
+from drone_sim.world import LIE_STILL, World
 
 BATCH = 256  # episodes flown together; it bounds memory and changes no result
 
@@ -41,12 +42,13 @@ class Episodes:
 
     def observe(self) -> Observation:
         measured = self.truth.copy() if self._calm else as_received(self.world.measure())
-        return Observation(self.tick, measured, self.flying.copy(), self.task.sense())
+        aim = {"aim": self.aims.copy()} if self.task.aimed else {}
+        return Observation(self.tick, measured, self.flying.copy(), self.task.sense() | aim)
 
     def step(self, commands: np.ndarray) -> None:
         """One tick under (N, 3) commands."""
         self.effort.add(commands, self.flying)
-        self.world.step(commands, self._waits)
+        self.world.step(commands, self._waits + LIE_STILL * self._finished)
         if self.task.aimed:
             self.aims = np.where(self.flying & ~np.isnan(commands[:, 2]), commands[:, 2], self.aims)
         self.tick += 1
@@ -58,10 +60,32 @@ class Episodes:
         self.flying = (self._waits | self._finished) == 0
 
 
-def plan_episodes(settings: Settings, count: int) -> tuple[list[int], list[Course]]:
-    """Seeds from `seed` upward, or one episode for each course, all on `seed`."""
-    seed, courses = settings.options.seed, settings.courses
-    return ([seed] * len(courses), courses) if courses else (list(range(seed, seed + count)), [])
+def plan_episodes(settings: Settings, count: int | None) -> tuple[list[int], list[Course]]:
+    """`count` seeds from `seed` upward, for each course if there are any. Unset, it is 100, or 1 a course."""
+    first, courses = settings.options.seed, settings.courses
+    seeds = list(range(first, first + (count or (1 if courses else 100))))
+    return seeds * max(1, len(courses)), [course for course in courses for _ in seeds]
+
+
+def _batches(settings: Settings, seeds: Sequence[int], courses: Sequence[Course]) -> Iterator[slice]:
+    """A controller that is told its course can fly only one at a time."""
+    told = courses and TASKS.load(settings.options.task).open_course
+    first = 0
+    for _, group in groupby(range(len(seeds)), lambda k: id(courses[k]) if told else 0):
+        last = first + len(list(group))
+        yield from (slice(start, min(start + BATCH, last)) for start in range(first, last, BATCH))
+        first = last
+
+
+def _start(
+    settings: Settings,
+    racer: Racer,
+    seeds: Sequence[int],
+    courses: Sequence[Course],
+    kind: type[Controller] | None,
+) -> tuple[Episodes, Pilot]:
+    briefed = settings.model_copy(update={"courses": list(courses[:1])}) if courses else settings
+    return Episodes(settings, seeds, courses), Pilot(racer, briefed, len(seeds), kind)
 
 
 def check_evaluable(settings: Settings) -> None:
@@ -85,9 +109,9 @@ def evaluate(
 ) -> RacerResult:
     """Fly one episode for each seed. `kind` stands in for the class that the racer's source names."""
     result, deciding, decisions = RacerResult(racer.name), 0.0, 0
-    for first in range(0, len(seeds), BATCH):
-        batch, layouts = seeds[first : first + BATCH], courses[first : first + BATCH]
-        episodes, pilot = Episodes(settings, batch, layouts), Pilot(racer, settings, len(batch), kind)
+    for share in _batches(settings, seeds, courses):
+        batch, layouts = seeds[share], courses[share]
+        episodes, pilot = _start(settings, racer, batch, layouts, kind)
         while not episodes.over:
             observation, began = episodes.observe(), time.perf_counter()
             commands = pilot.command(observation)
@@ -112,7 +136,7 @@ def trace(
     settings: Settings, racer: Racer, seed: int, course: Course | None = None, limit: float = np.inf
 ) -> Flight:
     """Fly one episode, for `limit` ticks at the most, and keep every tick."""
-    episodes, pilot = Episodes(settings, [seed], [course] if course else []), Pilot(racer, settings, 1)
+    episodes, pilot = _start(settings, racer, [seed], [course] if course else [], None)
     states, thrusts, scores, flying = [], [], [], []
     while True:
         states.append(episodes.truth[0])

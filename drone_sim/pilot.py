@@ -7,10 +7,12 @@ import numpy as np
 from drone_sim.controller import Briefing, Controller, Observation
 from drone_sim.errors import ControllerError, DroneSimError
 from drone_sim.racers import controller_class, own_traceback, policy_path
+from drone_sim.registry import TASKS
 from drone_sim.settings.schema import Racer, Settings
 
 
 def brief(settings: Settings, count: int, source: str = "") -> Briefing:
+    task = TASKS.load(settings.options.task)
     return Briefing(
         count=count,
         task=settings.options.task,
@@ -18,6 +20,8 @@ def brief(settings: Settings, count: int, source: str = "") -> Briefing:
         drone=settings.drone,
         arena=settings.arena,
         conditions=settings.conditions.model_copy(update={"airframe": None}),
+        aimed=task.aimed,
+        course=settings.courses[0].layout if task.open_course and settings.courses else None,
         policy=policy_path(source),
     )
 

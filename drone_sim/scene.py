@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+
 Colour = tuple[float, float, float, float]  # red, green, blue and opacity, from 0 to 1
 Point = tuple[float, float]  # x and z, in metres
 
@@ -37,6 +39,7 @@ class RacerFrame:
     respawn_in: float = 0.0  # seconds; above zero while the drone is out
     shapes: tuple[Shape, ...] = ()
     note: str = ""  # such as "assisted" or "silent"
+    image: np.ndarray | None = None  # (H, W, 3) bytes from its camera
 
     def remarks(self) -> str:
         doing = f"back in {self.respawn_in:.1f} s" if self.respawn_in else f"{self.speed:.0f} m/s"

@@ -19,7 +19,11 @@ MAX_SWEEP = 100
 
 class Study:
     def __init__(
-        self, arguments: Mapping[str, Any], episodes: int, bags: Sequence[Path] = (), sweep: str | None = None
+        self,
+        arguments: Mapping[str, Any],
+        episodes: int | None,
+        bags: Sequence[Path] = (),
+        sweep: str | None = None,
     ) -> None:
         self._recordings = [_open(bag) for bag in bags]
         self.settings = settings = self._resolve(arguments)

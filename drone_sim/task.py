@@ -24,8 +24,10 @@ STANDING_FIELDS = [
 class Sensor:
     """How one entry of `Task.sense` travels over ROS, and every how many ticks it is new."""
 
-    kind: Literal["path", "scan"]
+    kind: Literal["path", "scan", "image"]  # (P, 2) points; (R, 2) float32 range and code; (H, W, 3) bytes
     period: int = 1
+    angles: tuple[int, ...] = ()  # of a scan's rays, in degrees from the aim, in rising order
+    reach: float = 0.0  # m; a ray that hits nothing within this has an infinite range
 
 
 class Task(ABC):
@@ -35,6 +37,7 @@ class Task(ABC):
     record: ClassVar[np.dtype] = np.dtype(STANDING_FIELDS)  # a task may add fields of its own
     sensors: ClassVar[dict[str, Sensor]] = {}
     aimed: ClassVar[bool] = False  # whether controllers aim a sensor
+    open_course: ClassVar[bool] = False  # whether controllers are told the whole course
     unit: ClassVar[str] = "point"  # what the score counts
     default_controller: ClassVar[str]
     default_duration: ClassVar[float]
@@ -58,7 +61,10 @@ class Task(ABC):
 
     @abstractmethod
     def judge(self, tick: int, states: np.ndarray, aims: np.ndarray) -> None:
-        """Update `standings` from the (N, 6) true states and (N,) aims of a tick, from tick 0 on."""
+        """Update `standings` from the (N, 6) true states and (N,) aims of a tick, from tick 0 on.
+
+        Setting `finished` ends an episode early. Its drone then lies still, and its standing must too.
+        """
 
     @abstractmethod
     def sense(self) -> dict[str, np.ndarray]:
@@ -71,6 +77,11 @@ class Task(ABC):
     def metrics(self, episode: int) -> dict[str, float]:
         """Figures for the results beyond score and crashes."""
         return {}
+
+    @classmethod
+    def duration(cls, rules: Any, courses: Sequence[Course]) -> float:
+        """Seconds that an episode lasts, unless the user says otherwise."""
+        return cls.default_duration
 
     @classmethod
     def spawn(cls, settings: Settings) -> tuple[float, float]:

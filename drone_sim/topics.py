@@ -21,6 +21,7 @@ PAUSE, STEP, RESET, STOP = "/race/pause", "/race/step", "/race/reset", "/race/st
 # In each racer's namespace, beside the task's sensors:
 ODOM, GROUND_TRUTH, THRUST, JOINTS = "odom", "ground_truth", "thrust", "joint_states"
 STATUS, SCORE, SCENE, PILOT = "status", "score", "scene", "pilot"
+IMAGE = "image"  # a task's sensor of this name is inset in the viewer
 
 LEFT_ROTOR, RIGHT_ROTOR, SENSOR = "left_rotor", "right_rotor", "sensor"
 WINDOW_KEYS = ("up", "down", "left", "right", "space", "tab", "other")  # the buttons of /race/keys
@@ -86,6 +87,16 @@ def read_joints(joints: Any) -> tuple[float, float, float]:
 
 def read_path(path: Any) -> np.ndarray:
     return np.array([(pose.pose.position.x, pose.pose.position.z) for pose in path.poses])
+
+
+def read_scan(scan: Any) -> np.ndarray:
+    """(R, 2): the range and the code of each ray that was cast."""
+    beams = np.stack([scan.ranges, scan.intensities], axis=1)
+    return beams[~np.isnan(beams[:, 0])]
+
+
+def read_image(image: Any) -> np.ndarray:
+    return np.asarray(image.data, np.uint8).reshape(image.height, image.width, 3)
 
 
 def read_shapes(markers: Any) -> tuple[Shape, ...]:

@@ -20,6 +20,8 @@ from drone_sim.rng import AIRFRAME, GUST, NOISE, normal_pair, signed, uniform
 from drone_sim.settings.schema import Conditions, Settings
 from drone_sim.units import TICK
 
+LIE_STILL = 2  # any wait above 1 holds a drone where it is
+
 BODY = np.dtype(
     [
         *MODEL_FIELDS,

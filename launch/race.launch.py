@@ -11,8 +11,12 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from drone_sim.errors import EXPLAINED, explain, unknown
-from drone_sim.settings.defaults import default
-from drone_sim.settings.schema import Options
+
+try:
+    from drone_sim.settings.defaults import default
+    from drone_sim.settings.schema import Options
+except ImportError as missing:
+    raise RuntimeError(explain(missing)) from None
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -6,7 +6,12 @@ from typing import Any
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
 
-from drone_sim.cli.replay import ReplayOptions
+from drone_sim.errors import explain
+
+try:
+    from drone_sim.cli.replay import ReplayOptions
+except ImportError as missing:
+    raise RuntimeError(explain(missing)) from None
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -12,10 +12,12 @@ from drone_sim.errors import InputError, unknown
 from drone_sim.scene import Frame, RacerFrame, racer_colour
 from drone_sim.settings.schema import Settings
 from drone_sim.task import Task
+from drone_sim.topics import IMAGE
 from drone_sim.units import TICK
 from drone_sim.world import World
 
 RENDER_MODES = ["human", "rgb_array"]
+WORLD_OPTIONS = ("course", "preview", "duration", "conditions", "config")
 FIRST_DRAWN_SEED = 2**32  # unseeded episodes start above every seed that people evaluate on
 
 
@@ -73,5 +75,6 @@ def frame_of(batch: Batch, i: int) -> Frame:
         score=int(standing["score"]),
         crashes=int(standing["crashes"]),
         shapes=tuple(batch.task.scene(i, racer_colour(0))),
+        image=batch.task.sense()[IMAGE][i] if IMAGE in batch.task.sensors else None,
     )
     return Frame(float(body["tick"]) * TICK, [racer])

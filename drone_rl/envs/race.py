@@ -19,7 +19,7 @@ from drone_controllers.race_features import (
     write_classic,
     write_features,
 )
-from drone_rl.envs.batch import Batch
+from drone_rl.envs.batch import WORLD_OPTIONS, Batch
 from drone_sim.jit import Record, fields, kernel, records
 from drone_sim.physics import State, clip, load, store
 from drone_sim.pilot import brief
@@ -31,7 +31,6 @@ from drone_sim.world import World, advance, begin, measure, place, spawn_state
 
 START_STREAM = 101
 BOUND = 1000.0  # of the observation space; far beyond what a flight inside the field reaches
-WORLD_OPTIONS = ("course", "preview", "duration", "conditions", "config")
 
 
 class RaceEnvOptions(Section):

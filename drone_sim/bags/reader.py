@@ -1,8 +1,10 @@
 """The raw messages of a rosbag2, in MCAP or sqlite3 storage, whole or cut short."""
 
 import re
+import sqlite3
 import sys
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 from mcap.records import Channel, Message
@@ -16,18 +18,13 @@ def raw_messages(path: Path) -> Iterator[tuple[str, bytes]]:
     if not path.exists():
         raise InputError(f"{path}: no such bag")
     path = path.parent if path.name == "metadata.yaml" else path
-    files = (
-        [path]
-        if path.suffix == ".mcap" and path.is_file()
-        else sorted(path.glob("*.mcap"), key=_split_number)
-    )
-    if files:
-        for file in files:
-            yield from _mcap_messages(file)
-    elif path.suffix == ".db3" or (path / "metadata.yaml").exists():
-        yield from _other_messages(path)
-    else:
-        raise InputError(f"{path}: not a bag, which is a folder with a metadata.yaml and .mcap or .db3 files")
+    readers = {".mcap": _mcap_messages, ".db3": _sqlite_messages}
+    files = [file for file in (path.iterdir() if path.is_dir() else [path]) if file.suffix in readers]
+    if not files:
+        hint = "; unpack a compressed one with `ros2 bag convert`" if any(path.glob("*.zstd")) else ""
+        raise InputError(f"{path}: not a bag, which is a folder of .mcap or .db3 files{hint}")
+    for file in sorted(files, key=_split_number):
+        yield from readers[file.suffix](file)
 
 
 def _split_number(file: Path) -> list[int]:
@@ -50,12 +47,12 @@ def _mcap_messages(path: Path) -> Iterator[tuple[str, bytes]]:
             print(f"warning: {path} is cut or damaged; using what comes before that", file=sys.stderr)
 
 
-def _other_messages(path: Path) -> Iterator[tuple[str, bytes]]:
-    from rosbags.rosbag2 import Reader
-
+def _sqlite_messages(path: Path) -> Iterator[tuple[str, bytes]]:
+    query = "SELECT name, data FROM messages JOIN topics ON topics.id = topic_id ORDER BY messages.id"
+    # Without a write-ahead log to merge, nothing need be written, so a read-only folder works.
+    access = "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "immutable=1"
     try:
-        with Reader(path) as reader:
-            for connection, _, serialised in reader.messages():
-                yield connection.topic, bytes(serialised)
-    except Exception as error:  # rosbags passes on its database's and its parser's own errors
-        raise InputError(f"{path}: cannot be read as a bag: {error}") from error
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?{access}", uri=True)) as database:
+            yield from database.execute(query)
+    except sqlite3.DatabaseError as error:
+        raise InputError(f"{path}: not a whole sqlite3 bag; it may have been cut ({error})") from None

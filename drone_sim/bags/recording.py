@@ -27,6 +27,7 @@ STAMPED: dict[str, tuple[str, Callable[[Any], Any]]] = {
     topics.STATUS: ("diagnostic_msgs/msg/DiagnosticArray", topics.read_status),
     topics.JOINTS: ("sensor_msgs/msg/JointState", topics.read_joints),
     topics.SCENE: ("visualization_msgs/msg/MarkerArray", topics.read_shapes),
+    topics.IMAGE: ("sensor_msgs/msg/Image", topics.read_image),
 }
 _types = cache(lambda: get_typestore(Stores.ROS2_JAZZY))
 
@@ -99,12 +100,13 @@ class Recording:
         tick = self.ticks[min(max(ticks(seconds), 0), len(self.ticks) - 1)]
         racers, statuses = [], []
         for name, series in self.series.items():
-            wire, status, joints, shapes = (
-                series[topic].at(tick)
-                for topic in (topics.GROUND_TRUTH, topics.STATUS, topics.JOINTS, topics.SCENE)
+            wire, status, joints, shapes, image = (
+                series[topic].at(tick) for topic in STAMPED if topic != topics.ODOM
             )
             racers.append(
-                racer_frame(name, wire, status, joints, shapes, "assisted" if self._assisted(name) else "")
+                racer_frame(
+                    name, wire, status, joints, shapes, image, "assisted" if self._assisted(name) else ""
+                )
             )
             statuses.append(status)
         over = all(status.phase == "finished" for status in statuses)

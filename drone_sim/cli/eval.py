@@ -16,7 +16,12 @@ LIVE_ONLY = ("speed", "sync", "timeout", "start_timeout", "view", "record", "net
 
 
 class EvalOptions(Section):
-    episodes: Whole = Field(100, ge=1, le=1_000_000, description="how many seeds to fly, from --seed upward")
+    episodes: Whole | None = Field(
+        None,
+        ge=1,
+        le=1_000_000,
+        description="how many seeds to fly, from --seed upward [100, or 1 for each course]",
+    )
     bag: Annotated[list[UserPath], OneOrMany] = Field([], description="recorded races to compare as well")
     sweep: str | None = Field(None, description="vary one condition, as in wind=0,1,2,4")
     report: UserPath | None = Field(None, description="write a page with plots into this directory")

@@ -89,6 +89,11 @@ class ControllerHost(Follower):
         inbox.is_whole = self._is_whole
         inbox.expect(Odometry, topics.ODOM, topics.read_wire)
         inbox.expect(DiagnosticArray, topics.STATUS, topics.read_status)
+        if task.aimed:
+            self._periods["aim"] = 1
+            inbox.expect(
+                JointState, topics.JOINTS, lambda joints: np.array(topics.read_joints(joints)[2]), "aim"
+            )
         for name, sensor in task.sensors.items():
             inbox.expect(messages.CARRIERS[sensor.kind].type, name, messages.CARRIERS[sensor.kind].read)
 

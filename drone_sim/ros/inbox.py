@@ -23,9 +23,10 @@ class Inbox:
             len(parts) == len(self._topics)
         )
 
-    def expect(self, kind: type, topic: str, read: Callable[[Any], Any]) -> None:
-        self._topics.append(topic)
-        self._node.listen(kind, f"/{self._racer}/{topic}", read, partial(self._put, topic), self._qos)
+    def expect(self, kind: type, topic: str, read: Callable[[Any], Any], part: str = "") -> None:
+        """What is read goes by the name `part`, or else by its topic's."""
+        self._topics.append(part or topic)
+        self._node.listen(kind, f"/{self._racer}/{topic}", read, partial(self._put, part or topic), self._qos)
 
     def _put(self, topic: str, tick: int, value: Any) -> None:
         if tick < self._latest or (tick == self._latest and topic != self._topics[0]):

@@ -5,6 +5,7 @@ Every number goes through `float()`: rclpy silently corrupts an int or a float32
 
 import json
 import math
+from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,13 +15,14 @@ from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Point, PoseStamped
 from nav_msgs.msg import Odometry, Path
-from sensor_msgs.msg import JointState
+from sensor_msgs.msg import Image, JointState, LaserScan
 from std_msgs.msg import ColorRGBA, String
 from visualization_msgs.msg import Marker
 
 from drone_sim import topics
 from drone_sim.scene import Shape
-from drone_sim.units import tick_to_nanoseconds
+from drone_sim.task import Sensor
+from drone_sim.units import TICK, tick_to_nanoseconds
 
 WORLD_FRAME = "map"
 
@@ -69,13 +71,41 @@ def status_message(racer: str, status: topics.Status) -> DiagnosticArray:
     return DiagnosticArray(status=[DiagnosticStatus(name=racer, message=status.phase, values=values)])
 
 
-def path_message(racer: str, points: np.ndarray) -> Path:
+def path_message(racer: str, points: np.ndarray, sensor: Sensor) -> Path:
     poses = [PoseStamped() for _ in points]
     for pose, (x, z) in zip(poses, points, strict=True):
         pose.header.frame_id = WORLD_FRAME
         pose.pose.position.x, pose.pose.position.z = float(x), float(z)
     message = Path(poses=poses)
     message.header.frame_id = WORLD_FRAME
+    return message
+
+
+def scan_message(racer: str, rays: np.ndarray, sensor: Sensor) -> LaserScan:
+    """A LaserScan's beams are evenly spaced. Those between our rays are NaN, which REP 117 reads as not measured."""
+    offsets = np.subtract(sensor.angles, sensor.angles[0])
+    spacing = int(np.gcd.reduce(offsets)) or 1
+    beams = np.tile([np.nan, 0.0], (offsets[-1] // spacing + 1, 1))
+    beams[offsets // spacing] = rays
+    message = LaserScan(
+        angle_min=math.radians(sensor.angles[0]),
+        angle_max=math.radians(sensor.angles[-1]),
+        angle_increment=math.radians(spacing),
+        scan_time=sensor.period * TICK,
+        range_max=float(sensor.reach),
+        ranges=beams[:, 0].tolist(),
+        intensities=beams[:, 1].tolist(),
+    )
+    message.header.frame_id = f"{racer}/sensor"
+    return message
+
+
+def image_message(racer: str, pixels: np.ndarray, sensor: Sensor) -> Image:
+    height, width, _ = pixels.shape
+    message = Image(
+        height=height, width=width, encoding="rgb8", step=3 * width, data=array("B", pixels.tobytes())
+    )
+    message.header.frame_id = f"{racer}/camera_optical"
     return message
 
 
@@ -101,8 +131,12 @@ class Carrier:
     """How one kind of sensor travels."""
 
     type: type
-    write: Callable[[str, np.ndarray], Any]
+    write: Callable[[str, np.ndarray, Sensor], Any]
     read: Callable[[Any], np.ndarray]
 
 
-CARRIERS = {"path": Carrier(Path, path_message, topics.read_path)}
+CARRIERS = {
+    "path": Carrier(Path, path_message, topics.read_path),
+    "scan": Carrier(LaserScan, scan_message, topics.read_scan),
+    "image": Carrier(Image, image_message, topics.read_image),
+}

@@ -111,7 +111,10 @@ class Judge:
         for sensor, readings in task.sense().items():
             if sensor not in self._sensed or self._sensed[sensor][0] != readings.tobytes():
                 write = messages.CARRIERS[task.sensors[sensor].kind].write
-                self._sensed[sensor] = readings.tobytes(), write(self._name, readings[0])
+                self._sensed[sensor] = (
+                    readings.tobytes(),
+                    write(self._name, readings[0], task.sensors[sensor]),
+                )
         if (shapes := task.scene(0, self._colour)) != self._shapes:
             stamp = messages.stamp(self.tick)
             self._shapes, self._drawn = (

@@ -18,7 +18,7 @@ from drone_sim.ros import messages
 from drone_sim.ros.base import EVERY_TICK, FROM_ANYONE, HISTORY, LATCHED, LIVE, RaceNode, Stopwatch
 from drone_sim.settings.schema import Settings
 from drone_sim.task import Task
-from drone_sim.world import World, noise_levels
+from drone_sim.world import LIE_STILL, World, noise_levels
 
 STOPPED = (0.0, 0.0, np.nan)
 FLOOD = 200  # messages for one tick
@@ -69,7 +69,9 @@ class Seat:
         command = STOPPED if self.silent else self.command or STOPPED
         commands, flying = np.array([command]), self.status.phase == "flying"
         self._effort.add(commands, np.array([flying]))
-        self._world.step(commands, np.array([self.status.wait]))
+        self._world.step(
+            commands, np.array([LIE_STILL if self.status.phase == "finished" else self.status.wait])
+        )
         if flying and self._task.aimed and not np.isnan(command[2]):
             self._aim = command[2]
         if self._settings.options.sync:

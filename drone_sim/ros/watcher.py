@@ -7,7 +7,7 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray
 from nav_msgs.msg import Odometry
 from rclpy.serialization import deserialize_message
-from sensor_msgs.msg import JointState
+from sensor_msgs.msg import Image, JointState
 from visualization_msgs.msg import MarkerArray
 
 from drone_sim import topics
@@ -22,6 +22,7 @@ WATCHED: dict[str, tuple[type, Callable[[Any], Any]]] = {
     topics.STATUS: (DiagnosticArray, topics.read_status),
     topics.JOINTS: (JointState, topics.read_joints),
     topics.SCENE: (MarkerArray, topics.read_shapes),
+    topics.IMAGE: (Image, topics.read_image),
 }
 
 
@@ -54,10 +55,12 @@ class Watcher:
     def frame(self) -> Frame:
         state, racers, start = self._node.race_state, [], 0
         for name in self._names:
-            wire, status, joints, shapes = (self._value(name, topic) for topic in WATCHED)
+            wire, status, joints, shapes, image = (self._value(name, topic) for topic in WATCHED)
             if wire is None or status is None:
                 return Frame(0.0, [], state["banner"] or "starting")
-            racers.append(racer_frame(name, wire, status, joints, shapes, state["notes"].get(name, "")))
+            racers.append(
+                racer_frame(name, wire, status, joints, shapes, image, state["notes"].get(name, ""))
+            )
             start = status.start_tick
         banner = "finished" if state["phase"] == "finished" else state["banner"]
         return Frame(max(0, self.tick - start) * TICK, racers, banner)

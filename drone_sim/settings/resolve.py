@@ -38,7 +38,6 @@ def resolve(**arguments: Any) -> Settings:
     options = options.model_copy(
         update={
             "controller": options.controller or [task.default_controller],
-            "duration": options.duration or task.default_duration,
             "conditions": options.conditions or task.default_conditions,
         }
     )
@@ -78,13 +77,14 @@ def resolve(**arguments: Any) -> Settings:
 
     arena, rules = section(Arena, "arena"), section(task.Rules, options.task)
     conditions = read_conditions(options.conditions or "", task.fixed_conditions(rules))
+    courses = [Course(name=name, layout=task.read_course(name, arena)) for name in options.course]
     settings = Settings(
-        options=options,
+        options=options.model_copy(update={"duration": options.duration or task.duration(rules, courses)}),
         drone=section(Drone, "drone"),
         arena=arena,
         conditions=validate(Conditions, conditions.model_dump() | changes, file, within="conditions"),
         rules=rules.model_dump(mode="json"),
-        courses=[Course(name=name, layout=task.read_course(name, arena)) for name in options.course],
+        courses=courses,
         racers=[with_parameters(racer) for racer in racers],
     )
     task.check(settings)

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from drone_sim.scene import RacerFrame, Shape
 from drone_sim.topics import Status
 from drone_sim.units import TICK
@@ -14,6 +16,7 @@ def racer_frame(
     status: Status,
     joints: Sequence[float] | None,
     shapes: tuple[Shape, ...] | None,
+    image: np.ndarray | None,
     note: str,
 ) -> RacerFrame:
     x, z, qy, qw, forward, upward, _ = wire
@@ -27,4 +30,5 @@ def racer_frame(
         respawn_in=status.wait * TICK if status.phase == "waiting" else 0.0,
         shapes=shapes or (),
         note=note,
+        image=image,
     )

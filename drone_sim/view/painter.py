@@ -36,6 +36,7 @@ class Painter:
         surface.set_clip(None)
         for number, racer in enumerate(frame.racers):
             self._drone(surface, racer, rgb(racer_colour(number)), named=len(frame.racers) > 1)
+        self._cameras(surface, frame)
         self._leaderboard(surface, frame)
         if frame.banner:
             self._banner(surface, frame)
@@ -137,6 +138,19 @@ class Painter:
         else:
             return
         surface.blit(label, label.get_rect(midbottom=(place.x, place.y - 1.7 * span)).clamp(self._field))
+
+    def _cameras(self, surface: pygame.Surface, frame: Frame) -> None:
+        """Each racer's camera image, along the top of the field."""
+        gap = 12 * self._unit
+        side = min(192 * self._unit, (self._field.width - gap) / max(1, len(frame.racers)) - gap)
+        for number, racer in enumerate(frame.racers):
+            if racer.image is not None and side >= 1:
+                inset = pygame.Rect(
+                    self._field.left + gap + number * (side + gap), self._field.top + gap, side, side
+                )
+                image = pygame.surfarray.make_surface(racer.image.swapaxes(0, 1))
+                surface.fill(rgb(racer_colour(number)), inset.inflate(4, 4))
+                surface.blit(pygame.transform.scale(image, inset.size), inset)
 
     def _leaderboard(self, surface: pygame.Surface, frame: Frame) -> None:
         panel, unit, duration = self._panel, self._unit, self._settings.options.duration or 1.0

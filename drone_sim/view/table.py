@@ -18,14 +18,10 @@ WORD_COLUMNS = ("controller", "notes", "variant")
 def describe(document: dict[str, Any]) -> str:
     """One line on what was flown."""
     options = document["settings"]["options"]
-    count = max(len(result["episodes"]) for result in document["results"])
-    seeds = (
-        f"seed {options['seed']}"
-        if count == 1
-        else f"seeds {options['seed']} to {options['seed'] + count - 1}"
-    )
+    flown = {episode["seed"] for episode in document["results"][0]["episodes"]}
+    seeds = f"seed {min(flown)}" if len(flown) == 1 else f"seeds {min(flown)} to {max(flown)}"
     if courses := options["course"]:
-        seeds = courses[0] if len(courses) == 1 else f"{len(courses)} courses"
+        seeds = f"{courses[0] if len(courses) == 1 else f'{len(courses)} courses'}, {seeds}"
     preview = f", preview {options['preview']}" if "waypoints" in TASKS.load(document["task"]).sensors else ""
     return f"{document['task']}: {seeds}, {options['duration']:g} s{preview}, {options['conditions']}"
 

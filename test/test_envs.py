@@ -1,0 +1,128 @@
+import math
+import warnings
+
+import gymnasium
+import numpy as np
+import pytest
+from flights import flight
+from gymnasium.utils.env_checker import check_env
+from gymnasium.vector import AutoresetMode
+
+import drone_rl  # noqa: F401
+from drone_controllers.learned import SHIPPED
+from drone_controllers.network import Network
+from drone_sim.errors import InputError
+from drone_sim.policy_file import read_policy
+
+IDS = sorted(name for name in gymnasium.registry if name.startswith("Drone"))
+VARIANTS = [(name, {}) for name in IDS] + [
+    ("DroneRace-v0", {"observation": "classic", "random_start": True, "conditions": "rough"}),
+    ("DroneRaceDiscrete-v0", {"actions": "keyboard", "preview": 1}),
+]
+HOVER = np.zeros(2, np.float32)
+
+
+@pytest.mark.parametrize(("name", "options"), VARIANTS)
+def test_gymnasiums_checker_passes_with_no_warning(name, options, monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        check_env(gymnasium.make(name, **options).unwrapped)
+
+
+@pytest.mark.parametrize(("algorithm", "name"), [("SAC", "DroneRace-v0"), ("DQN", "DroneRaceDiscrete-v0")])
+def test_stable_baselines3_trains_on_it_unchanged(algorithm, name):
+    import stable_baselines3
+
+    model = getattr(stable_baselines3, algorithm)("MlpPolicy", gymnasium.make(name), seed=0, batch_size=16)
+    before = model.policy.parameters_to_vector()
+    after = model.learn(160).policy.parameters_to_vector()
+    assert np.isfinite(after).all() and not np.array_equal(before, after)
+
+
+def run(env, seed, count=60):
+    env.action_space.seed(0)
+    steps = [env.reset(seed=seed)]
+    return steps + [env.step(env.action_space.sample()) for _ in range(count)]
+
+
+@pytest.mark.parametrize("name", IDS)
+def test_a_reused_environment_equals_a_fresh_one(name):
+    options = {"conditions": "rough"} | ({"estimator": True} if "Race" in name else {})
+    used = gymnasium.make(name, **options)
+    run(used, 1, 200)
+    np.testing.assert_equal(run(used, 2), run(gymnasium.make(name, **options), 2))
+
+
+def test_a_timeout_truncates_and_a_crash_terminates():
+    env = gymnasium.make("DroneRace-v0", duration=2)
+    for action, steps, ending in ((HOVER, 40, (False, True)), (HOVER - 1, 32, (True, False))):
+        env.reset(seed=0)
+        endings = [env.step(action)[2:4] for _ in range(steps)]
+        assert endings == [(False, False)] * (steps - 1) + [ending]
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+@pytest.mark.parametrize("name", IDS)
+def test_the_vector_environment_equals_gymnasiums_own_up_to_the_reset(name, mode):
+    ours = gymnasium.make_vec(name, 3, duration=1, autoreset_mode=mode)
+    theirs = gymnasium.make_vec(name, 3, "sync", {"autoreset_mode": mode}, duration=1)
+    assert type(ours).__name__ == "DroneVectorEnv"
+    np.testing.assert_equal(ours.reset(seed=5), theirs.reset(seed=5))
+    ours.action_space.seed(0)
+    while True:
+        actions = ours.action_space.sample()
+        mine, wanted = ours.step(actions), theirs.step(actions)
+        np.testing.assert_equal(mine[1:4], wanted[1:4])
+        if wanted[3].all():
+            break
+        np.testing.assert_equal(mine, wanted)
+    if mode == AutoresetMode.SAME_STEP:
+        np.testing.assert_equal(np.stack(mine[4]["final_obs"]), np.stack(wanted[4]["final_obs"]))
+        np.testing.assert_equal(mine[4]["final_info"], wanted[4]["final_info"])
+    else:
+        np.testing.assert_equal(ours.step(actions)[1:], theirs.step(actions)[1:])
+    assert not ours.batch.world.bodies["tick"].any()
+
+
+@pytest.mark.parametrize("conditions", ["calm", "rough"])
+def test_a_policy_flies_the_environment_as_it_flies_a_race(conditions, write):
+    network = Network(read_policy(SHIPPED / "sac_race.safetensors").tensors, 32, 2)
+    env = gymnasium.make("DroneRace-v0", folded=True, estimator=True, conditions=conditions)
+    observation, _ = env.reset(seed=3)
+    for _ in range(40):
+        observation, *_, info = env.step(np.tanh(network(observation[None])[0]))
+    race = flight(
+        "sac", seed=3, duration=2, conditions=conditions, config=write("c.yaml", "sac: {guard: false}")
+    )
+    assert env.unwrapped.batch.world.states[0, :2] == pytest.approx(race.states[-1, :2], abs=1e-3)
+    assert info["score"] == race.scores[-1] > 0
+
+
+def test_the_classic_observation(write):
+    env = gymnasium.make(
+        "DroneRace-v0", observation="classic", course=write("c.yaml", "waypoints: [[3, 17.625]]")
+    )
+    env.reset(seed=0)
+    observation, reward, *_ = env.step(HOVER + 1)
+    speed, rise = (2 * 10.177875 - 9.81) * 3 / 60, (2 * 10.177875 - 9.81) * 6 / 3600
+    distance, bearing = math.hypot(3, 4 - rise), math.atan2(4 - rise, 3)
+    assert observation == pytest.approx([0, speed, 0, distance, bearing, bearing - math.pi / 2, distance])
+    assert reward == pytest.approx(0.15 * (5 - distance))
+
+
+def test_preview_1_hides_the_following_waypoints(write):
+    courses = [write(f"{x}.yaml", f"waypoints: [[5, 5], [{x}, 20]]") for x in (-9, 9)]
+    for preview in (1, 2):
+        a, b = (gymnasium.make("DroneRace-v0", course=c, preview=preview).reset(seed=0)[0] for c in courses)
+        assert np.array_equal(a, b) == (preview == 1)
+
+
+def test_bad_options_and_actions_are_refused():
+    with pytest.raises(InputError, match="did you mean 'random_start'"):
+        gymnasium.make("DroneRace-v0", randomstart=True)
+    for name, action in (("DroneRace-v0", [np.nan, 0]), ("DroneRaceDiscrete-v0", -1)):
+        env = gymnasium.make(name, disable_env_checker=True)
+        env.reset()
+        with pytest.raises(ValueError, match="an action must"):
+            env.step(action)

@@ -1,0 +1,71 @@
+"""The real `ros2 launch`, wherever it exists and this package has been built and sourced."""
+
+import os
+import shutil
+import signal
+
+import pytest
+from flights import EXAMPLES, STORED, fly
+
+pytest.importorskip("launch_ros", reason="launch_ros comes only with a ROS 2 installation")
+pytestmark = pytest.mark.skipif(
+    "drone_sim" not in os.environ.get("AMENT_PREFIX_PATH", ""), reason="not built by colcon"
+)
+
+
+def launch(ros, *arguments, file="race.launch.py"):
+    return ros.start("ros2", "launch", "drone_sim", file, *arguments)
+
+
+def assert_nothing_is_left(process):
+    from processes import until
+
+    def gone():
+        try:
+            os.killpg(process.pid, 0)
+        except ProcessLookupError:
+            return True
+        return False
+
+    until(gone)
+
+
+def test_a_launched_race_equals_the_in_process_one(ros, tmp_path):
+    course = shutil.copy(EXAMPLES / "course.yaml", tmp_path / "it's: a [course] #1 $(x).yaml")
+    arguments = ("controller:=SAC,pid", "speed:=0", "duration:=5", "view:=False", f"course:={course}")
+    race = launch(ros, *arguments, f"json:={ros.results_file}")
+    assert race.finish() == 0
+    assert [ros.episodes()["sac"]] == fly("sac", duration=5, course=course).episodes
+    assert "[ERROR]" not in race.output
+    assert_nothing_is_left(race)
+
+
+@pytest.mark.parametrize("argument", ["controler:=pid", "seed:=-1", "course:=nowhere.yaml"])
+def test_a_bad_argument_starts_nothing(ros, argument):
+    race = launch(ros, argument)
+    assert race.finish() == 1
+    assert "process started" not in race.output and race.output.count("[ERROR]") == 1
+
+
+@pytest.mark.parametrize("ending", ["ctrl-c", "sigterm", "sigkill", "simulator", "referee"])
+def test_every_ending_leaves_no_process(ros, ending):
+    race = launch(ros, "controller:=pid")
+    ros.probe.reach("pid", 10)
+    if ending == "ctrl-c":
+        os.killpg(race.pid, signal.SIGINT)
+    elif ending.startswith("sig"):
+        race.send_signal(getattr(signal, ending.upper()))
+    else:
+        os.kill(
+            int(race.output.partition(f"[{ending}-")[2].partition("pid [")[2].partition("]")[0]),
+            signal.SIGKILL,
+        )
+    assert (race.finish() == 0) == (ending == "ctrl-c")
+    assert_nothing_is_left(race)
+    assert "Traceback" not in race.output or ending == "sigterm"  # launch itself prints one then
+
+
+def test_replay(ros):
+    replay = launch(ros, f"bag:={STORED / 'bag'}", "speed:=5", file="replay.launch.py")
+    assert replay.finish() == 0 and "3.00 s recorded" in replay.output
+    assert launch(ros, "bag:=nowhere", file="replay.launch.py").finish() == 1

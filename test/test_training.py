@@ -1,0 +1,118 @@
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from flights import STORED, fly
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from drone_rl.checkpoint import read_header
+from drone_sim.policy_file import read_policy
+from drone_sim.settings.resolve import resolve
+
+TINY = (
+    "--hidden",
+    "16",
+    "--envs",
+    "16",
+    "--batch",
+    "32",
+    "--replay",
+    "2000",
+    "--warmup",
+    "100",
+    "--evaluations",
+    "1",
+)
+
+
+def policy_bytes(folder):
+    return (folder / "policy.safetensors").read_bytes()
+
+
+@pytest.mark.parametrize("trainer", ["sac", "dqn"])
+def test_it_learns_to_beat_the_original_games_sac(cli, tmp_path, trainer):
+    small = (
+        "--hidden",
+        "64,64",
+        "--envs",
+        "128",
+        "--batch",
+        "256",
+        "--replay",
+        "200000",
+        "--evaluations",
+        "2",
+    )
+    status, output = cli("train", trainer, "--steps", "7e5", *small, "--out", tmp_path)
+    assert status == 0, output
+    assert fly(tmp_path / "policy.safetensors", range(20), preview=1).mean > 60.5
+    log = EventAccumulator(str(tmp_path), {"tensors": 0}).Reload()
+    assert len(log.Tensors("eval/score")) == 2 and log.Tensors("train/td_error")
+
+
+@pytest.mark.parametrize("trainer", ["sac", "dqn"])
+def test_the_same_seed_and_steps_give_the_same_policy(cli, tmp_path, trainer):
+    for folder, seed in (("a", 1), ("b", 1), ("c", 2)):
+        assert (
+            cli("train", trainer, "--steps", 3000, "--seed", seed, *TINY, "--out", tmp_path / folder)[0] == 0
+        )
+    assert policy_bytes(tmp_path / "a") == policy_bytes(tmp_path / "b") != policy_bytes(tmp_path / "c")
+
+
+@pytest.mark.parametrize(("trainer", "number"), [("sac", signal.SIGKILL), ("dqn", signal.SIGINT)])
+def test_a_resumed_run_ends_as_an_unbroken_one(cli, tmp_path, trainer, number):
+    words = [
+        "train",
+        trainer,
+        "--steps",
+        "48000",
+        *TINY[:-1],
+        "4",
+        "--priority",
+        "0.5",
+        "--conditions",
+        "rough",
+    ]
+    assert cli(*words, "--out", tmp_path / "whole")[0] == 0
+    with subprocess.Popen([sys.executable, "-m", "drone_sim", *words, "--out", tmp_path / "broken"]) as run:
+        while not (tmp_path / "broken" / "policy.safetensors").exists() and run.poll() is None:
+            time.sleep(0.005)
+        run.send_signal(number)
+    assert read_header(tmp_path / "broken" / "checkpoint.safetensors")["tally"]["steps"] < 48000
+    assert cli("train", trainer, "--resume", "--out", tmp_path / "broken")[0] == 0
+    assert policy_bytes(tmp_path / "broken") == policy_bytes(tmp_path / "whole")
+
+
+def test_a_run_is_neither_overwritten_nor_resumed_as_another(cli, tmp_path):
+    shutil.copytree(STORED / "run", tmp_path / "run")
+    for words, cause in (
+        (["sac"], "add --resume"),
+        (["sac", "--resume", "--seed", "9"], "trained with seed 0"),
+        (["dqn", "--resume"], "checkpoint.safetensors"),
+    ):
+        status, output = cli("train", *words, "--out", tmp_path / "run")
+        assert status == 1 and cause in output
+    assert policy_bytes(tmp_path / "run") == policy_bytes(STORED / "run")
+
+
+def test_the_stored_policy_flies_and_the_stored_checkpoint_resumes(cli, tmp_path):
+    assert len(fly(STORED / "run" / "policy.safetensors", duration=1).episodes) == 1
+    shutil.copytree(STORED / "run", tmp_path / "run")
+    assert cli("train", "sac", "--resume", "--steps", 400, "--out", tmp_path / "run")[0] == 0
+    assert read_policy(tmp_path / "run" / "policy.safetensors").training["steps"] == 400
+
+
+def test_a_config_file_sets_the_recipe_and_the_world(cli, tmp_path, write):
+    config = write("c.yaml", "drone: {mass: 1.2}\ntrain:\n  n_step: 5\n  env: {actions: keyboard}")
+    assert cli("train", "dqn", "--steps", 300, *TINY, "--config", config, "--out", tmp_path)[0] == 0
+    policy = read_policy(tmp_path / "policy.safetensors")
+    assert (policy.training["recipe"]["n_step"], len(policy.flight["actions"])) == (5, 5)
+
+
+def test_tuning_the_pid_writes_gains_that_fly(cli, tmp_path):
+    assert cli("train", "pid", "--steps", 1, "--episodes", 1, "--out", tmp_path)[0] == 0
+    assert resolve(controller="pid", config=tmp_path / "pid.yaml").racers != resolve(controller="pid").racers
+    assert fly("pid", range(5), config=tmp_path / "pid.yaml").mean > 80
