@@ -28,7 +28,7 @@ PLAN = np.dtype(
         *solver_fields(STATES, INPUTS),
         *fields(int, "legs iterations fresh_iterations rival_iterations"),
         *fields(float, "stride depth barrier caution wall_clearance speed_weight home_weight capture_radius"),
-        ("box", float, 3),  # the guard's: half width, floor, ceiling
+        ("box", float, 4),  # the guard's: half width, floor, ceiling, share
         ("count", int),  # knots in use; 0 when there is no plan
         ("age", int),  # ticks since the last pop
         ("popped", int),
