@@ -31,7 +31,7 @@ NUDGE = 1e-6
 BELIEF = np.dtype(
     [
         *MODEL_FIELDS,  # the drone and the air as estimated, for planners to call `step` with
-        *fields(float, "left right hover nominal_mass thrust_kept"),
+        *fields(float, "left right hover nominal_mass nominal_imbalance thrust_kept"),
         *fields(int, "age observation_delay"),
         ("mean", float, SIZE),
         ("covariance", float, (SIZE, SIZE)),
@@ -40,6 +40,7 @@ BELIEF = np.dtype(
         ("prior", float, SIZE),
         ("drift", float, SIZE),
         ("noise", float, 6),
+        ("outlook", float, 8),  # the state and the rotors' thrusts, for planners that model the lag
     ]
 )
 
@@ -93,7 +94,7 @@ def _begin(belief: Record, sent: np.ndarray, i: int, measured: State) -> None:
         for column in range(SIZE):
             belief.covariance[row, column] = belief.prior[row] if row == column else 0.0
     store(belief.mean, measured)
-    belief.mean[MASS] = belief.nominal_mass
+    belief.mean[MASS], belief.mean[IMBALANCE] = belief.nominal_mass, belief.nominal_imbalance
     belief.left = belief.right = belief.hover
     for slot in range(sent.shape[1]):
         sent[i, slot, 0] = sent[i, slot, 1] = belief.hover
@@ -165,6 +166,8 @@ def estimate(belief: Record, sent: np.ndarray, i: int, measured: State) -> State
         right = sent[i, slot, 1] + belief.thrust_kept * (right - sent[i, slot, 1])
         state = step(state, left, right, belief, TICK)
     belief.age += 1
+    store(belief.outlook, state)
+    belief.outlook[6], belief.outlook[7] = left, right
     # Seen one mean lag ahead, a drone with lagging rotors moves like one with instant rotors.
     lag = TICK * belief.thrust_kept / (1.0 - belief.thrust_kept)
     x, z, pitch, vx, vz, rate = integrate(state, acceleration(state, left, right, belief), lag)

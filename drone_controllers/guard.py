@@ -15,9 +15,7 @@ from drone_sim.units import TICK
 
 MARGIN = 0.15  # m kept from the walls when the state is known exactly
 UNCERTAIN_MARGIN = 0.6
-UNCERTAIN_SHARE = (
-    0.12  # of the stopping distance, added to that margin: a gust has longer to act on a long stop
-)
+UNCERTAIN_SHARE = 0.12  # of the stopping distance, added to that margin: a gust has longer to act on a long stop
 STOP_TICKS = 150
 
 
@@ -61,11 +59,7 @@ def _clearly_safe(state: State, model: Record, box: np.ndarray) -> bool:
     # How far thrust and weight can carry it off that line. The factors bound simulated stops; a test checks them.
     slack = model.thrust_max / model.mass * turning * lasts
     x, z_end = max(abs(x), abs(x + vx * lasts)), z + vz * lasts
-    return (
-        x + 0.9 * slack < box[0]
-        and min(z, z_end) - 2.3 * slack > box[1]
-        and max(z, z_end) + 0.3 * slack < box[2]
-    )
+    return x + 0.9 * slack < box[0] and min(z, z_end) - 2.3 * slack > box[1] and max(z, z_end) + 0.3 * slack < box[2]
 
 
 @kernel

@@ -1,6 +1,6 @@
 """A harness straps a policy into a task: it makes the policy's inputs, and flies its actions."""
 
-from typing import Any, ClassVar, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from drone_sim.jit import fields, records
 
 
 class Harness(Protocol):
-    features: ClassVar[str]
+    features: str  # the name and version that policy files carry
     inputs: int
     actions: int  # how many numbers an action has, or how many actions there are to choose from
 

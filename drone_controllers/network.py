@@ -9,13 +9,11 @@ class Network:
     """Layers are the tensors `weight0` (inputs, outputs), `bias0`, `weight1` and so on."""
 
     def __init__(self, tensors: dict[str, np.ndarray], inputs: int, outputs: int) -> None:
-        self.layers = []
+        self.layers: list[tuple[np.ndarray, np.ndarray]] = []
         while (weight := tensors.get(f"weight{len(self.layers)}")) is not None:
             bias = tensors[f"bias{len(self.layers)}"]
             if bias.ndim != 1 or weight.shape != (inputs, len(bias)):
-                raise ValueError(
-                    f"layer {len(self.layers)} has the shape {weight.shape}, for {inputs} inputs"
-                )
+                raise ValueError(f"layer {len(self.layers)} has the shape {weight.shape}, for {inputs} inputs")
             self.layers.append((weight.astype(np.float32), bias.astype(np.float32)))
             inputs = len(bias)
         if not self.layers or inputs != outputs:

@@ -132,9 +132,7 @@ def chase(loop: Record, model: Record, state: State, waypoints: np.ndarray) -> t
 
 
 @kernel
-def _chase_all(
-    loops: np.ndarray, models: np.ndarray, states: np.ndarray, waypoints: np.ndarray
-) -> np.ndarray:
+def _chase_all(loops: np.ndarray, models: np.ndarray, states: np.ndarray, waypoints: np.ndarray) -> np.ndarray:
     thrusts = np.empty((len(states), 2))
     for i in range(len(states)):
         thrusts[i, 0], thrusts[i, 1] = chase(loops[i], models[i], load(states[i]), waypoints[i])
@@ -142,9 +140,7 @@ def _chase_all(
 
 
 @kernel
-def fly_velocities(
-    loops: np.ndarray, models: np.ndarray, states: np.ndarray, wanted: np.ndarray
-) -> np.ndarray:
+def fly_velocities(loops: np.ndarray, models: np.ndarray, states: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """(N, 2) thrusts for (N, 2) wanted velocities, easing off near the walls."""
     thrusts = np.empty((len(states), 2))
     for i in range(len(states)):

@@ -79,9 +79,7 @@ def write_classic(out: np.ndarray, state: State, waypoints: np.ndarray, side: fl
 
 
 @kernel
-def folded_features(
-    states: np.ndarray, waypoints: np.ndarray, arenas: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def folded_features(states: np.ndarray, waypoints: np.ndarray, arenas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(N, SIZE) features and (N,) sides, for (N, 6) states and (N, P, 2) waypoints."""
     features, sides = np.empty((len(states), SIZE), np.float32), np.empty(len(states))
     for i in range(len(states)):

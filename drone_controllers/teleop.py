@@ -6,13 +6,24 @@ import numpy as np
 from pydantic import Field
 
 from drone_controllers.estimator import Estimator
+from drone_controllers.forage_features import (
+    BACKWARD,
+    FORWARD,
+    STAND_STILL,
+    TURN_LEFT,
+    TURN_RIGHT,
+    ForageHarness,
+)
 from drone_controllers.pid import clear_integrals, hold_velocity, loops
 from drone_sim.controller import Briefing, KeyboardController, Observation
 from drone_sim.settings.section import Section
+from drone_sim.tasks.forage import PERIOD
 from drone_sim.units import ticks
 
 DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, 1), "down": (0, -1)}
 TURN_SHARE = 0.075  # of hover thrust, moved from one rotor to the other: 0.367875 N
+AIMED_ACTIONS = {"up": FORWARD, "down": BACKWARD, "left": TURN_LEFT, "right": TURN_RIGHT}
+AIMED_HELP = "Up and down fly along the heading, left and right turn it. Space: stop."
 MODES = {
     "raw": "RAW flight: hold up or down for thrust, left or right to tilt.",
     "taps": "RAW flight by taps: each tap is a short burst of thrust or tilt. Tab: assisted.",
@@ -39,21 +50,27 @@ class Teleop(KeyboardController):
         self._velocity = np.zeros(2)
         self._releases_known = self._swapped = False
         self._pressed = False
+        self._forager = ForageHarness(briefing, {"memory": False}) if briefing.aimed else None
+        self._latched = self._tapped = ""
 
     def _mode(self, releases_known: bool) -> str:
         usual = self.parameters.mode == "assisted" or (self.parameters.mode == "auto" and not releases_known)
         return "assisted" if usual != self._swapped else "raw" if releases_known else "taps"
 
     def help(self, *, releases_known: bool) -> list[str]:
+        if self._forager:
+            return [AIMED_HELP, "Arrows or WASD fly, q quits."]
         mode = self._mode(self._releases_known if self._pressed else releases_known)
-        wanted = (
-            f"  Set to {self._velocity[0]:+.0f}, {self._velocity[1]:+.0f} m/s." if mode == "assisted" else ""
-        )
+        wanted = f"  Set to {self._velocity[0]:+.0f}, {self._velocity[1]:+.0f} m/s." if mode == "assisted" else ""
         return [MODES[mode], f"Arrows or WASD fly, q quits.{wanted}"]
 
     def press(self, key: str, *, releases_known: bool) -> None:
         self._releases_known, self._pressed = releases_known, True
-        if key in ("space", "tab"):
+        if self._forager:
+            self._tapped = key if key in DIRECTIONS else ""
+            self._latched = "" if releases_known or key in ("left", "right") else self._tapped
+            self._held |= {key: np.inf} if releases_known and key in DIRECTIONS else {}
+        elif key in ("space", "tab"):
             self._swapped ^= key == "tab"
             self._velocity[:] = 0.0
         elif key in DIRECTIONS and self._mode(releases_known) == "assisted":
@@ -70,11 +87,26 @@ class Teleop(KeyboardController):
     def reset(self, which: np.ndarray) -> None:
         self._estimator.reset(which)
         clear_integrals(self._loops, which)
+        if self._forager:
+            self._forager.reset(which)
         if self.assisted:  # a velocity set during the countdown stands; the one that crashed does not
             self._velocity[:] = 0.0
 
     def act(self, observation: Observation) -> np.ndarray:
-        state = self._estimator.estimate(observation.state, observation.flying)[0]
+        states = self._estimator.estimate(observation.state, observation.flying)
+        command = self._steer(self._forager, states, observation) if self._forager else self._fly(states[0])
+        self._estimator.commit(command)
+        return command
+
+    def _steer(self, forager: ForageHarness, states: np.ndarray, observation: Observation) -> np.ndarray:
+        """The same four actions at the same rate as any forager, and standing still."""
+        if observation.tick % PERIOD == 0:
+            forager.observe(states, observation)
+            key, self._tapped = self._tapped or next(reversed(self._held), self._latched), ""
+            forager.take(np.array([AIMED_ACTIONS.get(key, STAND_STILL)]))
+        return forager.command(states, self._estimator.models)
+
+    def _fly(self, state: np.ndarray) -> np.ndarray:
         thrusts = hold_velocity(self._loops[0], self._estimator.models[0], tuple(state), *self._velocity)
         if self._mode(self._releases_known) == "assisted":
             self.assisted = True
@@ -83,6 +115,4 @@ class Teleop(KeyboardController):
             hover = self.briefing.drone.mass * self.briefing.drone.gravity / 2
             thrusts = hover * (1 + up + TURN_SHARE * across), hover * (1 + up - TURN_SHARE * across)
         self._held = {key: left - 1 for key, left in self._held.items() if left > 1}
-        command = np.array([thrusts])
-        self._estimator.commit(command)
-        return command
+        return np.array([thrusts])

@@ -1,6 +1,7 @@
 """What the training loop needs from an algorithm."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,7 +9,7 @@ import torch
 from gymnasium.spaces import Box
 
 from drone_rl.mlp import Mlp
-from drone_rl.recipes import Recipe
+from drone_rl.recipes import Job, Recipe
 from drone_rl.replay import Replay
 
 
@@ -17,6 +18,7 @@ class Agent(ABC):
 
     def __init__(self, recipe: Recipe, spaces: tuple[Box, Any], seed: int, device: torch.device) -> None:
         self.device = device
+        self.spaces = spaces  # of what `perceive` gives, and of actions
         self.dtype = _precision(recipe.precision, device)
         self.generator = torch.Generator(device).manual_seed(seed)
         self.networks: list[Mlp] = []
@@ -27,6 +29,13 @@ class Agent(ABC):
         network.initialise(self.generator)
         self.networks.append(network)
         return network
+
+    def prepare(self, job: Job, log: Callable[[str, float, int], None]) -> None:  # noqa: B027
+        """Whatever a new run learns before it gathers experience. `log` takes a name, a value and a step."""
+
+    def perceive(self, observations: np.ndarray, fresh: np.ndarray, progress: float) -> np.ndarray:
+        """What to act on and to replay, from each step's observations. `fresh` marks an episode's first."""
+        return observations
 
     @abstractmethod
     def explore(self, observations: torch.Tensor, steps: int) -> np.ndarray:

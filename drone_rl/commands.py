@@ -53,9 +53,7 @@ def read_options(
     else:
         for existing in (job.out / CHECKPOINT, job.out / POLICY):
             if existing.exists():
-                raise InputError(
-                    f"{existing} exists; add --resume to continue that run, or give another --out"
-                )
+                raise InputError(f"{existing} exists; add --resume to continue that run, or give another --out")
         values = shipped_recipe(name, job.task)
         from_file = (read_yaml(job.config).get("train") if job.config else None) or {}
         if not isinstance(from_file, dict) or not isinstance(from_file.get("env", {}), dict):
@@ -66,9 +64,7 @@ def read_options(
     return job, recipe
 
 
-def _resumed(
-    job: Job, given: dict[str, Any], model: type[Recipe], changes: dict[str, Any]
-) -> tuple[Job, Recipe]:
+def _resumed(job: Job, given: dict[str, Any], model: type[Recipe], changes: dict[str, Any]) -> tuple[Job, Recipe]:
     """The run's own settings. Only its budget and its hardware may change."""
     path = job.out / CHECKPOINT
     if not path.exists():

@@ -38,7 +38,7 @@ class Learner:
         self.replay = Replay(
             recipe.replay,
             recipe.envs,
-            spaces,
+            self.agent.spaces,
             batch=recipe.batch,
             steps=recipe.n_step,
             discount=recipe.discount,
@@ -46,7 +46,8 @@ class Learner:
             seed=seed,
             device=self.device,
         )
-        self.observations, _ = self.env.reset(seed=FIRST_DRAWN_SEED + seed * 2**20)
+        first, _ = self.env.reset(seed=FIRST_DRAWN_SEED + seed * 2**20)
+        self.observations = self.agent.perceive(first, np.ones(recipe.envs, bool), 0.0)
         self.ended = np.zeros(recipe.envs, bool)
         self.tally = Tally()
         self._stages: set[bool] = set()
@@ -60,7 +61,8 @@ class Learner:
         following, rewards, terminated, truncated, info = self.env.step(actions)
         endings = TERMINATED * terminated + TRUNCATED * (truncated & ~terminated) + NO_STEP * self.ended
         self.replay.add(self.observations, actions, rewards, endings)
-        self.observations, self.ended = following, terminated | truncated
+        self.observations = self.agent.perceive(following, self.ended, progress)
+        self.ended = terminated | truncated
         tally.steps += recipe.envs
         if self.ended.any():
             tally.episodes += int(self.ended.sum())

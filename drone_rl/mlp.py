@@ -22,6 +22,7 @@ class Mlp:
 
     def __init__(self, sizes: Sequence[int], copies: int, device: torch.device, dtype: torch.dtype) -> None:
         self.copies, self.dtype = copies, dtype
+        self.leak = 0.0  # the slope below zero; with one, no unit can die, but the network cannot be exported
         self._shapes = [(copies, rows, out) for inp, out in itertools.pairwise(sizes) for rows in (inp, 1)]
         self.weights = torch.zeros(sum(map(math.prod, self._shapes)), device=device)
         self.gradient = torch.zeros_like(self.weights)
@@ -55,13 +56,12 @@ class Mlp:
         self.weights.lerp_(leader.weights, rate)
         self.refresh()
 
-    def forward(
-        self, inputs: Tensor, dropout: float = 0.0, generator: torch.Generator | None = None
-    ) -> Tensor:
+    def forward(self, inputs: Tensor, dropout: float = 0.0, generator: torch.Generator | None = None) -> Tensor:
         values = inputs.to(self.dtype).expand(self.copies, -1, -1)
         self._inputs, self._kept = [values], 1.0 - dropout
         for weight, bias in self._layers[:-1]:
-            values = torch.baddbmm(bias, values, weight).relu_()
+            values = torch.baddbmm(bias, values, weight)
+            values = torch.nn.functional.leaky_relu_(values, self.leak) if self.leak else values.relu_()
             if dropout:
                 values *= torch.empty_like(values).bernoulli_(self._kept, generator=generator) / self._kept
             self._inputs.append(values)
@@ -81,7 +81,10 @@ class Mlp:
         slope = slope.to(self.dtype)
         slope = slope * last if last.shape[1] == 1 else torch.bmm(slope, last)
         for depth in reversed(range(len(self._layers) - 1)):
-            slope = torch.ops.aten.threshold_backward.default(slope, self._inputs[depth + 1], 0)
+            if self.leak:
+                slope = torch.ops.aten.leaky_relu_backward.default(slope, self._inputs[depth + 1], self.leak, True)
+            else:
+                slope = torch.ops.aten.threshold_backward.default(slope, self._inputs[depth + 1], 0)
             if self._kept < 1.0:
                 slope /= self._kept
             if weights:

@@ -49,9 +49,7 @@ def scores(candidates: np.ndarray, tuning: Tuning) -> np.ndarray:
     seeds = [FIRST_DRAWN_SEED + tuning.seed * 1000 + k for k in range(tuning.episodes)] * count
     total = np.zeros(count)
     for preview in PREVIEWS:
-        settings = resolve(
-            controller="pid", preview=preview, conditions=tuning.conditions, config=tuning.config
-        )
+        settings = resolve(controller="pid", preview=preview, conditions=tuning.conditions, config=tuning.config)
         episodes, pilot = Episodes(settings, seeds), Pilot(settings.racers[0], settings, len(seeds))
         assert isinstance(pilot.controller, Pid)
         for name, values in zip(BOUNDS, candidates, strict=True):

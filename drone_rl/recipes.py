@@ -17,22 +17,14 @@ class Job(Section):
     """What to train for, for how long, and where to put it."""
 
     out: UserPath = Field(description="directory for the policy, the checkpoint and the logs")
-    minutes: float | None = Field(
-        None, gt=0, description="train this long, not counting start-up or evaluation [1]"
-    )
+    minutes: float | None = Field(None, gt=0, description="train this long, not counting start-up or evaluation [1]")
     steps: Whole | None = Field(None, gt=0, description="train for this many decisions, summed over drones")
-    seed: Whole = Field(
-        0, ge=0, le=MAX_SEED // 2**24, description="the same seed and steps give the same policy"
-    )
+    seed: Whole = Field(0, ge=0, le=MAX_SEED // 2**24, description="the same seed and steps give the same policy")
     resume: bool = Field(False, description="continue the run in the directory from its checkpoint")
     task: Name = Field("race", description="what to train for")
-    preview: Whole | None = Field(
-        None, description="the longest preview to train for; shorter ones are mixed in"
-    )
+    preview: Whole | None = Field(None, description="the longest preview to train for; shorter ones are mixed in")
     conditions: str | None = Field(None, description="calm, rough or a YAML file")
-    config: UserPath | None = Field(
-        None, description="a YAML file; its `train` section sets the options below"
-    )
+    config: UserPath | None = Field(None, description="a YAML file; its `train` section sets the options below")
     device: Name = Field("cpu", description="cpu or cuda")
     threads: Whole = Field(1, ge=1, le=256, description="CPU threads for PyTorch")
 
@@ -64,9 +56,7 @@ class Recipe(Section):
     learning_rate: float = Field(gt=0, description="at the start")
     final_rate: float = Field(ge=0, le=1, description="share of the learning rate left at the end")
     weight_decay: float = Field(ge=0, description="decoupled, as in AdamW")
-    target_rate: float = Field(
-        gt=0, le=1, description="share of the way that the target network moves each update"
-    )
+    target_rate: float = Field(gt=0, le=1, description="share of the way that the target network moves each update")
     priority: float = Field(ge=0, le=1, description="exponent of prioritised replay; 0 samples uniformly")
     precision: Literal["auto", "float32", "bfloat16"] = Field(
         description="of the hidden layers; auto is bfloat16 where the processor has it"
@@ -88,9 +78,7 @@ class SacRecipe(Recipe):
 
 
 class DqnRecipe(Recipe):
-    double: bool = Field(
-        description="choose the next action with the online network, value it with the target"
-    )
+    double: bool = Field(description="choose the next action with the online network, value it with the target")
     dueling: bool = Field(description="learn a state's value apart from its actions' advantages")
     dropout: float = Field(ge=0, lt=1, description="share of hidden units dropped in each update")
     epsilon: float = Field(ge=0, le=1, description="chance of a random action, once it has decayed")
@@ -99,11 +87,7 @@ class DqnRecipe(Recipe):
 
 def shipped_recipe(trainer: str, task: str) -> dict[str, Any]:
     """The default values of one trainer for one task."""
-    files = {
-        name.partition("_")[2]: path
-        for name, path in presets("train").items()
-        if name.startswith(f"{trainer}_")
-    }
+    files = {name.partition("_")[2]: path for name, path in presets("train").items() if name.startswith(f"{trainer}_")}
     if task not in files:
         raise InputError(f"task: {trainer} trains for {', '.join(files)}, not for {task!r}")
     return read_yaml(files[task])

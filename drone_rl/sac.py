@@ -41,12 +41,14 @@ class SquashedGaussian:
 
 class SacAgent(Agent):
     controller = "sac"
+    privileged = 0  # how many of an observation's last values are for the critics alone
 
     def __init__(self, recipe: SacRecipe, spaces: tuple[Box, Box], seed: int, device: torch.device) -> None:
         super().__init__(recipe, spaces, seed, device)
         self.recipe = recipe
         (self.inputs,), (self.actions,) = spaces[0].shape, spaces[1].shape
-        self.actor = self.network([self.inputs, *(recipe.actor_hidden or recipe.hidden), 2 * self.actions])
+        self.shown = self.inputs - self.privileged
+        self.actor = self.network([self.shown, *(recipe.actor_hidden or recipe.hidden), 2 * self.actions])
         self.critics = self.network([self.inputs + self.actions, *recipe.hidden, 1], copies=2)
         self.targets = self.network([self.inputs + self.actions, *recipe.hidden, 1], copies=2)
         self.targets.follow(self.critics, 1.0)
@@ -55,7 +57,8 @@ class SacAgent(Agent):
         self.log_temperature = torch.tensor(math.log(recipe.temperature), dtype=torch.float64)
 
     def policy(self, observations: Tensor) -> SquashedGaussian:
-        return SquashedGaussian(self.actor.forward(observations)[0], self.generator)
+        shown = observations[:, : self.shown] if self.privileged else observations
+        return SquashedGaussian(self.actor.forward(shown)[0], self.generator)
 
     def explore(self, observations: Tensor, steps: int) -> np.ndarray:
         return self.policy(observations).actions.cpu().numpy()
@@ -93,13 +96,18 @@ class SacAgent(Agent):
         return errors
 
     def actor_gradient(self, observations: Tensor, temperature: float) -> float:
-        """Of temperature * log probability, less the critics' mean value. Returns the entropy of a dimension."""
+        """Of the actor's loss. Returns the entropy of a dimension."""
+        policy, slope = self.actor_slope(observations, temperature)
+        self.actor.backward(slope)
+        return -float(policy.log_probability().mean()) / self.actions
+
+    def actor_slope(self, observations: Tensor, temperature: float) -> tuple[SquashedGaussian, Tensor]:
+        """A draw, and d (temperature * log probability - the critics' mean value) / d the actor's outputs."""
         policy = self.policy(observations)
         values = self.critics.forward(torch.cat([observations, policy.actions], dim=1))
         actions = slice(self.inputs, None)
         value_slope = self.critics.backward(torch.full_like(values, 0.5), weights=False, inputs=actions)
-        self.actor.backward(policy.slope(value_slope, temperature)[None] / len(observations))
-        return -float(policy.log_probability().mean()) / self.actions
+        return policy, policy.slope(value_slope, temperature)[None] / len(observations)
 
     def export(self) -> dict[str, np.ndarray]:
         return self.actor.export(torch.eye(2 * self.actions, self.actions, device=self.device))

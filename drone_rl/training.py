@@ -16,6 +16,7 @@ from drone_rl.agent import Agent
 from drone_rl.checkpoint import load_checkpoint, save_checkpoint
 from drone_rl.learner import Learner
 from drone_rl.recipes import CHECKPOINT, POLICY, Job, Recipe
+from drone_sim.comparison import COMMON_KEYS
 from drone_sim.errors import DroneSimError, InputError
 from drone_sim.evaluation import evaluate
 from drone_sim.policy_file import write_policy
@@ -49,6 +50,8 @@ def train(kind: type[Agent], job: Job, recipe: Recipe) -> None:
         load_checkpoint(job.out / CHECKPOINT, learner)
     job.out.mkdir(parents=True, exist_ok=True)
     tally, log = learner.tally, Writer(str(job.out))
+    if not job.resume:
+        learner.agent.prepare(job, log.add_scalar)
 
     def progress() -> float:
         return tally.steps / job.steps if job.steps else tally.seconds / (60 * (job.minutes or 1))
@@ -66,10 +69,14 @@ def train(kind: type[Agent], job: Job, recipe: Recipe) -> None:
         result = validate_policy(job.out / POLICY, job)
         log.add_scalar("eval/score", result.mean, tally.steps)
         log.add_scalar("eval/crashes", result.average("crashes"), tally.steps)
+        metrics = {name: result.average(name) for name in result.episodes[0] if name not in COMMON_KEYS}
+        for name, value in metrics.items():
+            log.add_scalar(f"eval/{name}", value, tally.steps)
         log.flush()
         print(
             f"{tally.seconds:7.1f} s {tally.steps:13,} steps {tally.episodes:9,} episodes   "
             f"score {result.mean:5.1f}   crashes {result.average('crashes'):.2f}",
+            *(f"  {name} {value:.3g}" for name, value in metrics.items()),
             flush=True,
         )
 

@@ -23,9 +23,7 @@ class Estimate:
             return cls(fmean(values), None)
         from scipy.special import stdtrit
 
-        return cls(
-            fmean(values), float(stdtrit(len(values) - 1, 0.975)) * stdev(values) / math.sqrt(len(values))
-        )
+        return cls(fmean(values), float(stdtrit(len(values) - 1, 0.975)) * stdev(values) / math.sqrt(len(values)))
 
     def __format__(self, sign: str) -> str:
         return f"{self.mean:{sign}g}" if self.margin is None else f"{self.mean:{sign}.1f} ± {self.margin:.1f}"
@@ -73,10 +71,7 @@ def ranking_table(results: Sequence[RacerResult], duration: float, unit: str) ->
                 f"s/{unit}": f"{flown / result.mean:.2f}" if result.mean > 0 else "",
                 "effort N": f"{result.average('effort'):.2f}",
                 "decision µs": f"{1e6 * result.decision_seconds:.1f}" if result.decision_seconds else "",
-                **{
-                    name: "" if math.isnan(result.average(name)) else f"{result.average(name):.3g}"
-                    for name in metrics
-                },
+                **{name: "" if math.isnan(result.average(name)) else f"{result.average(name):.3g}" for name in metrics},
                 "notes": marks(result),
             }
         )

@@ -132,12 +132,11 @@ def outcome(task: Task, episode: int, courses: Sequence[Course]) -> dict[str, An
     return counts | ({"course": courses[episode].name} if courses else {}) | task.metrics(episode)
 
 
-def trace(
-    settings: Settings, racer: Racer, seed: int, course: Course | None = None, limit: float = np.inf
-) -> Flight:
+def trace(settings: Settings, racer: Racer, seed: int, course: Course | None = None, limit: float = np.inf) -> Flight:
     """Fly one episode, for `limit` ticks at the most, and keep every tick."""
     episodes, pilot = _start(settings, racer, [seed], [course] if course else [], None)
-    states, thrusts, scores, flying = [], [], [], []
+    states, scores, flying = [], [], []
+    thrusts: list[np.ndarray] = []
     while True:
         states.append(episodes.truth[0])
         scores.append(episodes.task.standings["score"][0])

@@ -29,9 +29,7 @@ def brief(settings: Settings, count: int, source: str = "") -> Briefing:
 class Pilot:
     """Resets drones as they spawn, checks each command, and names the racer when its controller fails."""
 
-    def __init__(
-        self, racer: Racer, settings: Settings, count: int, kind: type[Controller] | None = None
-    ) -> None:
+    def __init__(self, racer: Racer, settings: Settings, count: int, kind: type[Controller] | None = None) -> None:
         self.name = racer.name
         kind = kind or controller_class(racer.source, settings.options.task)[1]
         parameters = kind.Parameters.model_validate(racer.parameters)

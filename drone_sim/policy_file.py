@@ -46,9 +46,7 @@ def read_policy(path: Path, task: str | None = None) -> Policy:
     except SafetensorError as error:
         raise InputError(f"{path}: not a whole safetensors file; it may have been cut ({error})") from None
     except (AttributeError, KeyError, TypeError, json.JSONDecodeError):
-        raise InputError(
-            f"{path}: not a drone_sim policy; `drone-sim train` writes policy.safetensors"
-        ) from None
+        raise InputError(f"{path}: not a drone_sim policy; `drone-sim train` writes policy.safetensors") from None
     if task and policy.task != task:
         raise InputError(f"{path}: a policy for the task {policy.task}, not for {task}")
     for name, tensor in policy.tensors.items():

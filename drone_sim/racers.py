@@ -109,9 +109,7 @@ def _class_in_file(path: Path) -> type[Controller]:
     ]
     leaves = [cls for cls in defined if not any(cls in other.__mro__[1:] for other in defined)]
     if len(leaves) != 1:
-        raise InputError(
-            f"{path}: must define one subclass of drone_sim.controller.Controller, not {len(leaves)}"
-        )
+        raise InputError(f"{path}: must define one subclass of drone_sim.controller.Controller, not {len(leaves)}")
     return leaves[0]
 
 

@@ -61,9 +61,7 @@ def results_document(settings: Settings, results: list[RacerResult]) -> dict[str
 
 
 def racer_results(document: dict[str, Any]) -> list[RacerResult]:
-    return [
-        RacerResult(r["controller"], r["episodes"], r.get("decision_seconds")) for r in document["results"]
-    ]
+    return [RacerResult(r["controller"], r["episodes"], r.get("decision_seconds")) for r in document["results"]]
 
 
 def write_results(path: Path, document: dict[str, Any]) -> None:

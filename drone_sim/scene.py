@@ -8,7 +8,20 @@ import numpy as np
 Colour = tuple[float, float, float, float]  # red, green, blue and opacity, from 0 to 1
 Point = tuple[float, float]  # x and z, in metres
 
-_PALETTE = "4cc9f0 ff7b54 80ed99 f9c74f c77dff ff70a6 2ec4b6 e9ecef b5e48c f4a261 7b9acc d4a5a5".split()
+_PALETTE = [
+    "4cc9f0",
+    "ff7b54",
+    "80ed99",
+    "f9c74f",
+    "c77dff",
+    "ff70a6",
+    "2ec4b6",
+    "e9ecef",
+    "b5e48c",
+    "f4a261",
+    "7b9acc",
+    "d4a5a5",
+]
 
 
 def racer_colour(index: int, opacity: float = 1.0) -> Colour:

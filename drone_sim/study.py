@@ -47,9 +47,7 @@ class Study:
             for option, field in (("conditions", "conditions"), ("course", "courses")):
                 if option not in arguments:
                     kept[field], names[option] = getattr(first, field), getattr(first.options, option)
-            settings = settings.model_copy(
-                update=kept | {"options": settings.options.model_copy(update=names)}
-            )
+            settings = settings.model_copy(update=kept | {"options": settings.options.model_copy(update=names)})
         for recording in self._recordings:
             ours, theirs = _terms(settings), _terms(recording.settings)
             for name in ours:
@@ -83,9 +81,7 @@ class Study:
             document["sweep"] = {"setting": self.sweep[0], "points": points}
         return document
 
-    def _run_in_parallel(
-        self, runs: list[Any], jobs: int, progress: Callable[[float], None]
-    ) -> list[RacerResult]:
+    def _run_in_parallel(self, runs: list[Any], jobs: int, progress: Callable[[float], None]) -> list[RacerResult]:
         from joblib import Parallel, delayed
 
         size = min(BATCH, -(-len(self._seeds) // jobs))
@@ -108,9 +104,7 @@ class Study:
                 while name in self._recorded:
                     name = f"{stem} {len(self._recorded) + 1}" if name == stem else f"{name}'"
                 self._recorded[name] = recording, result.controller
-                results.append(
-                    RacerResult(name, [episode | {"recorded": True} for episode in result.episodes])
-                )
+                results.append(RacerResult(name, [episode | {"recorded": True} for episode in result.episodes]))
         return results
 
     def sweep_rows(self) -> list[dict[str, str]]:
@@ -125,8 +119,7 @@ class Study:
         """The start of each racer's first episode."""
         course = self._courses[0] if self._courses else None
         flown = {
-            r.name: trace(self.settings, r, self._seeds[0], course, round(seconds / TICK))
-            for r in self.settings.racers
+            r.name: trace(self.settings, r, self._seeds[0], course, round(seconds / TICK)) for r in self.settings.racers
         }
         return flown | {name: recording.flight(racer) for name, (recording, racer) in self._recorded.items()}
 
@@ -138,9 +131,7 @@ class Study:
             colours = report.colours_of(next(iter(self._swept.values())))
             picture = plots.sweep_curves(self.sweep[0], self._swept, colours)
             caption = "The same episodes, with this one condition changed."
-            sections.insert(
-                1, report.Section(f"Score against {self.sweep[0]}", caption, self.sweep_rows(), picture)
-            )
+            sections.insert(1, report.Section(f"Score against {self.sweep[0]}", caption, self.sweep_rows(), picture))
         return report.write_report(directory, document, sections)
 
 

@@ -43,9 +43,7 @@ class Task(ABC):
     default_duration: ClassVar[float]
     default_conditions: ClassVar[str] = "calm"
 
-    def __init__(
-        self, settings: Settings, seeds: Sequence[int] | np.ndarray, courses: Sequence[Course]
-    ) -> None:
+    def __init__(self, settings: Settings, seeds: Sequence[int] | np.ndarray, courses: Sequence[Course]) -> None:
         """`courses` has one course for each seed, or none."""
         self.settings = settings
         self.rules: Any = self.Rules.model_validate(settings.rules)

@@ -120,9 +120,7 @@ def _slot(past: np.ndarray, tick: int) -> int:
 
 
 @kernel
-def advance(
-    body: Record, states: np.ndarray, past: np.ndarray, i: int, left: float, right: float, wait: int
-) -> None:
+def advance(body: Record, states: np.ndarray, past: np.ndarray, i: int, left: float, right: float, wait: int) -> None:
     """One tick of drone `i`. A crashed one lies still until its wait runs out, while the air moves on."""
     body.wind_x, body.wind_z = body.steady_x + body.gust_x, body.steady_z + body.gust_z
     if wait == 0:

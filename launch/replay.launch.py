@@ -16,9 +16,7 @@ except ImportError as missing:
 
 def generate_launch_description() -> LaunchDescription:
     arguments = [
-        DeclareLaunchArgument(
-            name, default_value=None if field.is_required() else "", description=field.description
-        )
+        DeclareLaunchArgument(name, default_value=None if field.is_required() else "", description=field.description)
         for name, field in ReplayOptions.described().items()
     ]
     return LaunchDescription([*arguments, OpaqueFunction(function=start)])
@@ -28,9 +26,7 @@ def start(context: LaunchContext) -> list[ExecuteProcess]:
     given = {name: context.launch_configurations[name] for name in ReplayOptions.described()}
     options = [f"--{name}={value}" for name, value in given.items() if value and name != "bag"]
     command = [sys.executable, "-m", "drone_sim", "replay", *options, "--", given["bag"]]
-    return [
-        ExecuteProcess(cmd=command, name="replay", output="screen", output_format="{line}", on_exit=_check)
-    ]
+    return [ExecuteProcess(cmd=command, name="replay", output="screen", output_format="{line}", on_exit=_check)]
 
 
 def _check(event: Any, context: LaunchContext) -> None:

@@ -19,7 +19,7 @@ from rclpy.signals import SignalHandlerOptions
 from drone_sim import topics
 from drone_sim.ros.graph import plan_race
 
-LIMIT = 120  # seconds; far more than any wait takes, even on a loaded machine that is compiling
+LIMIT = 100  # seconds; far more than any wait takes, even on a loaded machine that is compiling
 
 
 def until(condition, pause=lambda: time.sleep(0.02)):
@@ -86,9 +86,7 @@ class Processes:
         return self.start(*prefix, sys.executable, ROOT / "scripts" / executable, "--ros-args", *settings)
 
     def episodes(self):
-        return {
-            r["controller"]: r["episodes"][0] for r in json.loads(self.results_file.read_text())["results"]
-        }
+        return {r["controller"]: r["episodes"][0] for r in json.loads(self.results_file.read_text())["results"]}
 
     @property
     def probe(self):

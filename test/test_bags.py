@@ -19,10 +19,7 @@ BAG = STORED / "bag"
 
 def test_another_library_reads_a_flight_that_obeys_the_physics_and_recounts(ros, tmp_path):
     bag = tmp_path / "my bag"
-    assert (
-        ros.cli("race", "--speed", 0, "--duration", 10, "--record", bag, "--json", ros.results_file).finish()
-        == 0
-    )
+    assert ros.cli("race", "--speed", 0, "--duration", 10, "--record", bag, "--json", ros.results_file).finish() == 0
     heard = defaultdict(list)
     with AnyReader([bag]) as reader:
         for connection, time, serialised in reader.messages():
@@ -85,9 +82,7 @@ def rewrite(path, plugin, keep):
     """As `ros2 bag record -a` would store it: on the wall clock, by another writer, with repeats."""
     types = get_typestore(Stores.ROS2_JAZZY)
     with Reader(BAG) as reader, Writer(path, version=9, storage_plugin=plugin) as writer:
-        copies = {
-            c.topic: writer.add_connection(c.topic, c.msgtype, typestore=types) for c in reader.connections
-        }
+        copies = {c.topic: writer.add_connection(c.topic, c.msgtype, typestore=types) for c in reader.connections}
         for connection, time, serialised in reader.messages():
             for _ in range(2 * keep(connection.topic, time)):
                 writer.write(copies[connection.topic], time + 1_700_000_000 * 10**9, serialised)
@@ -96,9 +91,7 @@ def rewrite(path, plugin, keep):
 
 @pytest.mark.parametrize("plugin", list(StoragePlugin))
 def test_a_plain_recording_that_joined_late_is_usable(tmp_path, plugin):
-    late = Recording(
-        rewrite(tmp_path / "late", plugin, lambda topic, time: "ground" not in topic or time > 1e8)
-    )
+    late = Recording(rewrite(tmp_path / "late", plugin, lambda topic, time: "ground" not in topic or time > 1e8))
     assert late.results() == Recording(BAG).results()
     assert np.array_equal(late.flight("pid").states, Recording(BAG).flight("pid").states[7:])
 

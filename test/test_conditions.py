@@ -69,9 +69,7 @@ def test_delays_are_whole_ticks_and_add_up(observation, command):
 
 
 def test_noise_has_its_levels_and_leaves_the_truth_alone():
-    world = world_with(
-        4000, position_noise=0.02, velocity_noise=0.05, pitch_noise_deg=1, pitch_rate_noise_deg=2
-    )
+    world = world_with(4000, position_noise=0.02, velocity_noise=0.05, pitch_noise_deg=1, pitch_rate_noise_deg=2)
     truth = hold(world, 4.905, 4.905)
     assert np.ptp(truth, axis=0).max() == 0
     wanted = [0.02, 0.02, np.radians(1), 0.05, 0.05, np.radians(2)]
@@ -115,6 +113,4 @@ def test_the_estimator_carries_a_racer_through_a_long_delay(write):
     late = {"observation_delay": 6, "command_delay": 6}
     off = write("off.yaml", "sac: {estimator: false}")
     calm, aided = fly("sac", range(4), duration=30), fly("sac", range(4), duration=30, conditions=late)
-    assert (
-        aided.mean > 0.8 * calm.mean > 2 * fly("sac", range(4), duration=30, conditions=late, config=off).mean
-    )
+    assert aided.mean > 0.8 * calm.mean > 2 * fly("sac", range(4), duration=30, conditions=late, config=off).mean

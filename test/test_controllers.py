@@ -51,9 +51,7 @@ def test_a_new_waypoint_gives_no_derivative_kick():
 
 @given(st.floats(-3, 3), st.integers(-3, 3))
 def test_the_pid_turns_the_short_way(pitch, turns):
-    left, right = hold_velocity(
-        fresh_loop(), MODEL, (0.0, 13.0, pitch + turns * math.tau, 0.0, 0.0, 0.0), 0.0, 0.0
-    )
+    left, right = hold_velocity(fresh_loop(), MODEL, (0.0, 13.0, pitch + turns * math.tau, 0.0, 0.0, 0.0), 0.0, 0.0)
     assert (right - left) * pitch >= -1e-9
     assert (left, right) == pytest.approx(
         hold_velocity(fresh_loop(), MODEL, (0.0, 13.0, pitch, 0.0, 0.0, 0.0), 0.0, 0.0)
@@ -62,9 +60,7 @@ def test_the_pid_turns_the_short_way(pitch, turns):
 
 def test_the_guards_quick_bound_never_passes_a_stop_that_would_hit():
     box, passed = np.array([13.625, 0.0, 27.25]), 0
-    for state in np.random.default_rng(0).uniform(
-        [-13, 1, -3.2, -16, -16, -25], [13, 26, 3.2, 16, 16, 25], (4000, 6)
-    ):
+    for state in np.random.default_rng(0).uniform([-13, 1, -3.2, -16, -16, -25], [13, 26, 3.2, 16, 16, 25], (4000, 6)):
         state = tuple(state)
         if _clearly_safe(state, MODEL, box):
             passed += 1
@@ -82,10 +78,7 @@ def test_the_guard_keeps_a_reckless_pilot_inside(write):
     )
     wild = write("wild.py", source)
     assert total(fly(wild, range(100), duration=30), "crashes") == 0
-    assert (
-        total(fly(wild, range(100), duration=30, config=write("off.yaml", "wild: {guard: no}")), "crashes")
-        > 100
-    )
+    assert total(fly(wild, range(100), duration=30, config=write("off.yaml", "wild: {guard: no}")), "crashes") > 100
 
 
 @given(st.integers(1, 40), st.integers(1, 40), st.integers(1, 9))
@@ -98,9 +91,7 @@ def test_the_network_is_a_relu_network_whatever_the_batch(inputs, hidden, count)
         "bias1": draw(3),
     }
     network, values = Network(tensors, inputs, 3), draw((count, inputs), np.float32)
-    wanted = (
-        np.maximum(values @ tensors["weight0"] + tensors["bias0"], 0) @ tensors["weight1"] + tensors["bias1"]
-    )
+    wanted = np.maximum(values @ tensors["weight0"] + tensors["bias0"], 0) @ tensors["weight1"] + tensors["bias1"]
     assert network(values) == pytest.approx(wanted, abs=1e-3)
     assert np.array_equal(network(values)[-1:], network(values[-1:]))
 
@@ -119,18 +110,14 @@ def test_a_users_exception_shows_their_traceback_and_names_the_racer(write):
     assert "pilot.py" not in message
 
 
-@pytest.mark.parametrize(
-    "answer", ["None", "np.nan, 5", "5", "'up', 'up'", "np.zeros((3, 2))", "5, 5, np.inf"]
-)
+@pytest.mark.parametrize("answer", ["None", "np.nan, 5", "5", "'up', 'up'", "np.zeros((3, 2))", "5, 5, np.inf"])
 def test_a_bad_command_is_refused(write, answer):
     with pytest.raises(ControllerError, match="racer mine: act"):
         fly(write("mine.py", controller_file(f"return {answer}")), range(2))
 
 
 @pytest.mark.parametrize("count", [1, 2, 3])
-@pytest.mark.parametrize(
-    "answer", ["1, 2", "[1, 2]", "seen.x + 1, 2", "np.stack([seen.x + 1, seen.x + 2], 1)"]
-)
+@pytest.mark.parametrize("answer", ["1, 2", "[1, 2]", "seen.x + 1, 2", "np.stack([seen.x + 1, seen.x + 2], 1)"])
 def test_every_way_to_give_thrusts_means_the_same(write, answer, count):
     settings = resolve(controller=str(write("mine.py", controller_file(f"return {answer}"))))
     command = Pilot(settings.racers[0], settings, count).command(
@@ -146,9 +133,7 @@ def test_memory_is_reset_at_each_respawn(write):
 
 
 def test_a_controller_that_scribbles_on_its_observation_changes_nothing(write):
-    cheat = controller_file(
-        "seen.waypoints[:] = seen.state[:, None, :2]; seen.state[:] = 0; return 4.905, 4.905"
-    )
+    cheat = controller_file("seen.waypoints[:] = seen.state[:, None, :2]; seen.state[:] = 0; return 4.905, 4.905")
     honest = controller_file("return 4.905, 4.905")
     assert fly(write("a.py", cheat), duration=2).episodes == fly(write("b.py", honest), duration=2).episodes
 

@@ -92,17 +92,13 @@ def test_a_policy_flies_the_environment_as_it_flies_a_race(conditions, write):
     observation, _ = env.reset(seed=3)
     for _ in range(40):
         observation, *_, info = env.step(np.tanh(network(observation[None])[0]))
-    race = flight(
-        "sac", seed=3, duration=2, conditions=conditions, config=write("c.yaml", "sac: {guard: false}")
-    )
+    race = flight("sac", seed=3, duration=2, conditions=conditions, config=write("c.yaml", "sac: {guard: false}"))
     assert env.unwrapped.batch.world.states[0, :2] == pytest.approx(race.states[-1, :2], abs=1e-3)
     assert info["score"] == race.scores[-1] > 0
 
 
 def test_the_classic_observation(write):
-    env = gymnasium.make(
-        "DroneRace-v0", observation="classic", course=write("c.yaml", "waypoints: [[3, 17.625]]")
-    )
+    env = gymnasium.make("DroneRace-v0", observation="classic", course=write("c.yaml", "waypoints: [[3, 17.625]]"))
     env.reset(seed=0)
     observation, reward, *_ = env.step(HOVER + 1)
     speed, rise = (2 * 10.177875 - 9.81) * 3 / 60, (2 * 10.177875 - 9.81) * 6 / 3600

@@ -43,12 +43,8 @@ def test_each_course_is_one_episode(cli, tmp_path):
 def test_intervals_agree_with_scipy():
     first, second = [101, 97, 110, 104, 99], [90, 91, 95, 96, 85]
     estimate = Estimate.of(first)
-    assert estimate.mean + estimate.margin == pytest.approx(
-        stats.ttest_1samp(first, 0).confidence_interval().high
-    )
-    a, b = (
-        RacerResult("", [{"seed": k, "score": s} for k, s in enumerate(scores)]) for scores in (first, second)
-    )
+    assert estimate.mean + estimate.margin == pytest.approx(stats.ttest_1samp(first, 0).confidence_interval().high)
+    a, b = (RacerResult("", [{"seed": k, "score": s} for k, s in enumerate(scores)]) for scores in (first, second))
     b.episodes.reverse()
     gap = paired_difference(a, b)
     assert gap.mean - gap.margin == pytest.approx(stats.ttest_rel(first, second).confidence_interval().low)
@@ -89,9 +85,7 @@ def test_an_entry_point_adds_a_controller(write, tmp_path):
     write("lifter-1.dist-info/entry_points.txt", "[drone_sim.controllers]\nlifter = lifter:Mine\n")
     path = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
     command = [sys.executable, "-m", "drone_sim", "eval", "--controller", "lifter", *SHORT]
-    assert re.search(
-        r"1 +lifter", subprocess.check_output(command, env=os.environ | {"PYTHONPATH": path}, text=True)
-    )
+    assert re.search(r"1 +lifter", subprocess.check_output(command, env=os.environ | {"PYTHONPATH": path}, text=True))
 
 
 def test_flying_needs_neither_torch_nor_ros():

@@ -106,12 +106,10 @@ def test_no_node_outlives_its_launcher(ros, tmp_path, number):
     from processes import until
 
     # A bare parent that, like launch, does nothing for its children when it is killed.
-    code = "import json, subprocess, sys; print(*[subprocess.Popen(c).pid for c in json.loads(input())], flush=True); input()"
+    code = "import json, subprocess as s; print(*[s.Popen(c).pid for c in json.loads(input())], flush=True); input()"
     parent = ros.start(sys.executable, "-c", code, stdin=subprocess.PIPE, text=True)
     specs = ros.plan(controller="pid", record=tmp_path / "bag", view=True, timeout=0).values()
-    commands = [
-        ros.command(replace(spec, parameters=spec.parameters | {"launcher": parent.pid})) for spec in specs
-    ]
+    commands = [ros.command(replace(spec, parameters=spec.parameters | {"launcher": parent.pid})) for spec in specs]
     print(json.dumps(commands), file=parent.stdin, flush=True)
     ros.probe.reach("pid", 90)
     parent.send_signal(number)
@@ -138,9 +136,7 @@ def answer_by_hand(ros, reply, *, duration=3, qos=10, publishers=1, **options):
     def answer(odom):
         for outlet in outlets:
             for fields in reply(odom.header.stamp):
-                outlet.publish(
-                    JointState(header=Header(stamp=fields.pop("stamp", odom.header.stamp)), **fields)
-                )
+                outlet.publish(JointState(header=Header(stamp=fields.pop("stamp", odom.header.stamp)), **fields))
 
     node.create_subscription(Odometry, "/mine/odom", answer, 10)
     options = {"speed": 0, "timeout": 30} | options
@@ -224,9 +220,7 @@ def test_a_second_race_is_refused_and_the_first_is_unharmed(ros):
     first = ros.race(controller="pid", duration=3, timeout=30)
     ros.probe.reach("pid", 10)
     ros.probe.call(SetBool, "/race/pause", data=True)
-    stray = ros.run(
-        "pid", launcher=os.getppid(), position_p=9
-    )  # as if from a launch that began at the same moment
+    stray = ros.run("pid", launcher=os.getppid(), position_p=9)  # as if from a launch that began at the same moment
     for second in (ros.cli("race", "--controller", "pid"), ros.run("simulator")):
         assert second.finish() == 1
         assert "already running" in second.output and "ROS_DOMAIN_ID=" in second.output

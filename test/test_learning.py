@@ -89,9 +89,7 @@ def test_sacs_gradients_are_those_of_its_losses():
     pair, log_probability, _ = policy(sample.following)
     soft_value = by_autograd(agent.targets, pair)[0].amin(0)[:, 0] - 0.3 * log_probability
     values, weights = by_autograd(agent.critics, torch.cat([seen, sample.actions], 1))
-    (0.5 * (values[..., 0] - (sample.returns + sample.discounts * soft_value).detach()) ** 2).mean(
-        1
-    ).sum().backward()
+    (0.5 * (values[..., 0] - (sample.returns + sample.discounts * soft_value).detach()) ** 2).mean(1).sum().backward()
     torch.testing.assert_close(agent.critics.gradient, weights.grad, atol=1e-5, rtol=1e-3)
 
     agent.generator.manual_seed(1)
@@ -133,9 +131,7 @@ def test_priorities_set_how_often_a_transition_is_drawn_and_its_weight():
         replay.add(np.arange(4)[:, None], np.zeros(4), np.zeros(4), np.zeros(4))
     replay.prioritise((replay.sample().observations[:, 0] + 1) ** 2)
     sample = replay.sample(1.0)
-    assert np.bincount(sample.observations[:, 0].int()) / 20_000 == pytest.approx(
-        [0.1, 0.2, 0.3, 0.4], abs=0.01
-    )
+    assert np.bincount(sample.observations[:, 0].int()) / 20_000 == pytest.approx([0.1, 0.2, 0.3, 0.4], abs=0.01)
     assert sample.weights.numpy() == pytest.approx(1 / (sample.observations[:, 0].numpy() + 1), rel=0.01)
 
 
@@ -162,9 +158,7 @@ def test_the_value_iteration_example_prints_its_table(capsys):
     assert " 10.00 ·" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize(
-    "switch", [{}, {"double": True}, {"dueling": True}, {"priority": 0.6}, {"n_step": 3}], ids=str
-)
+@pytest.mark.parametrize("switch", [{}, {"double": True}, {"dueling": True}, {"priority": 0.6}, {"n_step": 3}], ids=str)
 def test_dqn_learns_the_values_that_value_iteration_gives(solved, switch):
     problem, _ = solved
     exact = problem.action_values(vi.value_iteration(problem, vi.DISCOUNT, 1e-6)[0], vi.DISCOUNT)
@@ -176,9 +170,7 @@ def test_dqn_learns_the_values_that_value_iteration_gives(solved, switch):
         "hidden": [64],
         "target_rate": 0.1,
     }
-    recipe = DqnRecipe.model_validate(
-        shipped_recipe("dqn", "race") | SMALL | plain | {"learning_rate": 1e-2} | switch
-    )
+    recipe = DqnRecipe.model_validate(shipped_recipe("dqn", "race") | SMALL | plain | {"learning_rate": 1e-2} | switch)
     count = len(problem.grid)
     codes = np.eye(count + 1, count, dtype=np.float32)
     agent = DqnAgent(recipe, (Box(0, 1, (count,)), Discrete(3)), 0, CPU)

@@ -15,7 +15,7 @@ LOSS = """table inet loss { chain in { type filter hook prerouting priority 0;
 
 
 @pytest.fixture
-def hosts():
+def hosts(tmp_path):
     """For each host, the words that run a command there."""
     names = [f"drone_sim_{os.getpid()}_{side}" for side in "ab"]
 
@@ -32,8 +32,14 @@ def hosts():
             ip(f"-n {name} link set cable up")
             ip(f"-n {name} route add default dev cable")
         # Separate hosts share no memory either.
-        private = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none /dev/shm && exec "$@"', "sh"]
-        yield [["ip", "netns", "exec", name, *private] for name in names]
+        private = [
+            "unshare",
+            "--mount",
+            "sh",
+            "-c",
+            'mkdir -p "$0" && mount --bind "$0" /dev/shm && exec "$@"',
+        ]
+        yield [["ip", "netns", "exec", name, *private, str(tmp_path / name)] for name in names]
     finally:
         for name in names:
             ip(f"netns delete {name}")
@@ -60,5 +66,5 @@ def test_by_default_another_host_can_neither_see_nor_command(hosts, ros, monkeyp
     outsider = ros.run("pid", prefix=hosts[1], network=True)
     simulator = start_race(ros, hosts[0], start_timeout=2)
     assert simulator.finish() == 1
-    assert "racer pid did not start" in simulator.output
+    assert "error: racer pid did not start" in simulator.output
     assert outsider.poll() is None  # had it seen the race, it would have ended with it

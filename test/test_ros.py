@@ -53,9 +53,7 @@ def test_each_of_several_racers_flies_as_alone_in_rough_air_with_crashes(ros, tm
     stone = write("stone.py", controller_file("return 1, 1.1"))
     options = {"conditions": "rough", "duration": 8, "preview": 2, "course": EXAMPLES / "course.yaml"}
     sources = {"pid": "pid", "dqn": "dqn", "sac": "sac", "mpc": "mpc", "stone": stone}
-    nodes = ros.race(
-        controller=list(sources.values()), speed=4, record=tmp_path / "bag", timeout=30, **options
-    )
+    nodes = ros.race(controller=list(sources.values()), speed=4, record=tmp_path / "bag", timeout=30, **options)
     assert nodes["simulator"].finish() == nodes["recorder"].finish() == 0
     assert ros.episodes()["stone"]["crashes"] == 2
     for name, source in sources.items():
@@ -93,13 +91,9 @@ def test_nodes_started_by_hand_in_any_order(ros, order):
 
 def test_the_example_node_flies_as_the_example_file_does(ros):
     ros.start(sys.executable, EXAMPLES / "my_node.py")
-    race = ros.cli(
-        "race", "--controller", "external:mine", "--speed", 0, "--duration", 10, "--json", ros.results_file
-    )
+    race = ros.cli("race", "--controller", "external:mine", "--speed", 0, "--duration", 10, "--json", ros.results_file)
     assert race.finish() == 0
-    assert ros.episodes()["mine"] == pytest.approx(
-        fly(EXAMPLES / "my_controller.py", duration=10).episodes[0]
-    )
+    assert ros.episodes()["mine"] == pytest.approx(fly(EXAMPLES / "my_controller.py", duration=10).episodes[0])
 
 
 def test_pause_step_and_reset(ros, tmp_path, write):
@@ -108,12 +102,8 @@ def test_pause_step_and_reset(ros, tmp_path, write):
 
     from drone_sim.topics import read_tick
 
-    counter = write(
-        "counter.py", controller_file("self.n = getattr(self, 'n', 0) + 1; return 4.9 + self.n / 1e4, 4.9")
-    )
-    nodes = ros.race(
-        controller=["sac", counter], duration=5, conditions="rough", timeout=1, record=tmp_path / "bag"
-    )
+    counter = write("counter.py", controller_file("self.n = getattr(self, 'n', 0) + 1; return 4.9 + self.n / 1e4, 4.9"))
+    nodes = ros.race(controller=["sac", counter], duration=5, conditions="rough", timeout=1, record=tmp_path / "bag")
     probe = ros.probe
     clock = probe.collect(Clock, "/clock")
     probe.reach("sac", 10)
@@ -180,9 +170,7 @@ def test_the_window_opens_and_changes_nothing(ros):
     environment = os.environ | {"SDL_VIDEODRIVER": "dummy"}
     race = ros.cli("race", "--duration", 2, "--json", ros.results_file, env=environment)
     assert race.finish() == 0
-    assert (
-        json.loads(ros.results_file.read_text())["results"][0]["episodes"] == fly("sac", duration=2).episodes
-    )
+    assert json.loads(ros.results_file.read_text())["results"][0]["episodes"] == fly("sac", duration=2).episodes
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -56,9 +56,7 @@ def test_it_learns_to_beat_the_original_games_sac(cli, tmp_path, trainer):
 @pytest.mark.parametrize("trainer", ["sac", "dqn"])
 def test_the_same_seed_and_steps_give_the_same_policy(cli, tmp_path, trainer):
     for folder, seed in (("a", 1), ("b", 1), ("c", 2)):
-        assert (
-            cli("train", trainer, "--steps", 3000, "--seed", seed, *TINY, "--out", tmp_path / folder)[0] == 0
-        )
+        assert cli("train", trainer, "--steps", 3000, "--seed", seed, *TINY, "--out", tmp_path / folder)[0] == 0
     assert policy_bytes(tmp_path / "a") == policy_bytes(tmp_path / "b") != policy_bytes(tmp_path / "c")
 
 

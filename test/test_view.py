@@ -12,9 +12,7 @@ HOVERING = RacerFrame("pid", (0.0, 13.625, 0.0))
 
 
 def changed_pixels(*racers):
-    empty, drawn = (
-        picture(Painter(SETTINGS), Frame(0, each), SIZE)[:, :765] for each in ([HOVERING], list(racers))
-    )
+    empty, drawn = (picture(Painter(SETTINGS), Frame(0, each), SIZE)[:, :765] for each in ([HOVERING], list(racers)))
     return np.argwhere((empty != drawn).any(2))
 
 
@@ -33,7 +31,5 @@ def test_left_thrust_shows_below_the_left_rotor():
 
 @given(st.integers(1, 1500), st.integers(1, 1000), st.integers(0, 32), st.sampled_from(["", "3", "finished"]))
 def test_any_window_size_and_any_field_of_racers_can_be_drawn(width, height, count, banner):
-    racers = [
-        RacerFrame(f"racer_{k}" * 4, (k - 16.0, 2.0 * k, k), respawn_in=k % 2, score=k) for k in range(count)
-    ]
+    racers = [RacerFrame(f"racer_{k}" * 4, (k - 16.0, 2.0 * k, k), respawn_in=k % 2, score=k) for k in range(count)]
     assert picture(Painter(SETTINGS), Frame(1, racers, banner), (width, height)).shape == (height, width, 3)

@@ -21,7 +21,7 @@ from drone_controllers.race_features import (
 )
 from drone_rl.envs.batch import WORLD_OPTIONS, Batch
 from drone_sim.jit import Record, fields, kernel, records
-from drone_sim.physics import State, clip, load, store
+from drone_sim.physics import State, load, store
 from drone_sim.pilot import brief
 from drone_sim.rng import signed, uniform
 from drone_sim.settings.resolve import resolve_world
@@ -71,15 +71,11 @@ class RaceBatch(Batch):
         classic, seeds = options.observation == "classic", np.zeros(count, int)
         self.observation_space = Box(-BOUND, BOUND, (CLASSIC_SIZE if classic else SIZE,), np.float32)
         self._table = np.array(ACTION_SETS[options.actions], np.float32) if options.actions else None
-        self.action_space = (
-            Box(-1, 1, (2,), np.float32) if self._table is None else Discrete(len(self._table))
-        )
+        self.action_space = Box(-1, 1, (2,), np.float32) if self._table is None else Discrete(len(self._table))
         super().__init__(count)
         courses = [settings.courses[i % len(settings.courses)] for i in range(count) if settings.courses]
         # The reward looks one waypoint ahead, whatever the policy is shown.
-        deep = settings.model_copy(
-            update={"options": settings.options.model_copy(update={"preview": LOOK_AHEAD})}
-        )
+        deep = settings.model_copy(update={"options": settings.options.model_copy(update={"preview": LOOK_AHEAD})})
         self.task = task = Race(deep, seeds, courses)
         self.world = world = World(settings, seeds, task.spawn(settings))
         self._slots = records(
@@ -158,7 +154,7 @@ def _observe(out: np.ndarray, slot: Record, standing: Record, waypoints: np.ndar
     else:
         write_features(out, state, waypoints, slot.visible, slot.side, standing)
     for k in range(len(out)):
-        out[k] = clip(out[k], np.float32(-BOUND), np.float32(BOUND))
+        out[k] = min(max(out[k], np.float32(-BOUND)), np.float32(BOUND))
 
 
 @kernel
@@ -183,9 +179,7 @@ def _begin(
         _vary(slot, standing, seed)
         look_ahead(standing, courses, ahead, i)
         begin(body, seed)
-        place(
-            body, states, past, i, _random_state(standing, seed) if slot.random_start else spawn_state(body)
-        )
+        place(body, states, past, i, _random_state(standing, seed) if slot.random_start else spawn_state(body))
         sensed = measure(body, past, i)
         if beliefs is not None:
             beliefs[i].age = 0

@@ -65,16 +65,12 @@ class Recording:
                     raise InputError(f"{path}: holds more than one race; record each in a bag of its own")
                 documents[topic] = document
             elif leaf in STAMPED and len(serialised) > 16:
-                stamped[topic][topics.peek_tick(serialised[4:] if leaf == topics.SCENE else serialised)] = (
-                    serialised
-                )
+                stamped[topic][topics.peek_tick(serialised[4:] if leaf == topics.SCENE else serialised)] = serialised
         if topics.SETTINGS not in documents:
             has = ", ".join(sorted(seen)[:8]) or "no messages"
             raise InputError(f"{path}: no drone flies in this bag; it has {has}, but no {topics.SETTINGS}")
         if (version := documents[topics.SETTINGS]["format"]) > topics.SETTINGS_FORMAT:
-            raise InputError(
-                f"{path}: bag format {version} is newer than {topics.SETTINGS_FORMAT}; upgrade drone_sim"
-            )
+            raise InputError(f"{path}: bag format {version} is newer than {topics.SETTINGS_FORMAT}; upgrade drone_sim")
         self.settings = validate(Settings, documents[topics.SETTINGS]["settings"], path)
         self._documents = documents
         self.series = {
@@ -100,13 +96,9 @@ class Recording:
         tick = self.ticks[min(max(ticks(seconds), 0), len(self.ticks) - 1)]
         racers, statuses = [], []
         for name, series in self.series.items():
-            wire, status, joints, shapes, image = (
-                series[topic].at(tick) for topic in STAMPED if topic != topics.ODOM
-            )
+            wire, status, joints, shapes, image = (series[topic].at(tick) for topic in STAMPED if topic != topics.ODOM)
             racers.append(
-                racer_frame(
-                    name, wire, status, joints, shapes, image, "assisted" if self._assisted(name) else ""
-                )
+                racer_frame(name, wire, status, joints, shapes, image, "assisted" if self._assisted(name) else "")
             )
             statuses.append(status)
         over = all(status.phase == "finished" for status in statuses)
@@ -148,7 +140,5 @@ class Recording:
             for thrusts, flying in zip(flight.thrusts, flight.flying, strict=False):
                 meter.add(thrusts[None], np.array([flying]))
             episode = status.result(self.settings, self.ticks[-1]) | {"effort": meter.means()[0]}
-            results.append(
-                RacerResult(name, [episode | ({"assisted": True} if self._assisted(name) else {})])
-            )
+            results.append(RacerResult(name, [episode | ({"assisted": True} if self._assisted(name) else {})]))
         return results

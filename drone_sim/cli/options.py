@@ -16,9 +16,7 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, command: str, description: str) -> None:
         super().__init__(f"drone-sim {command}", description=description, argument_default=argparse.SUPPRESS)
 
-    def add_model(
-        self, model: type[Section], defaults: Mapping[str, Any] = {}, skip: Collection[str] = ()
-    ) -> None:
+    def add_model(self, model: type[Section], defaults: Mapping[str, Any] = {}, skip: Collection[str] = ()) -> None:
         for name, field in model.described().items():
             if name in skip:
                 continue
@@ -29,9 +27,7 @@ class Parser(argparse.ArgumentParser):
             keywords: dict[str, Any] = {"dest": name, "help": words.replace("%", "%%")}
             if field.annotation is bool:
                 self.add_argument(f"--{flag}", nargs="?", const=True, metavar="BOOL", **keywords)
-                self.add_argument(
-                    f"--no-{flag}", dest=name, action="store_false", help=f"the same as --{flag} false"
-                )
+                self.add_argument(f"--no-{flag}", dest=name, action="store_false", help=f"the same as --{flag} false")
             elif name in REPEATABLE:
                 self.add_argument(f"--{flag}", action="extend", nargs="+", **keywords)
             else:

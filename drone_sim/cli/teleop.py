@@ -27,8 +27,6 @@ def main(words: Sequence[str]) -> int:
     from drone_sim.ros.runner import run_nodes, start_ros
 
     (racer,) = name_racers([f"external:{options.name}"])
-    parameters = {"controller": "teleop", "network": options.network} | (
-        {"mode": options.mode} if options.mode else {}
-    )
+    parameters = {"controller": "teleop", "network": options.network} | ({"mode": options.mode} if options.mode else {})
     start_ros(options.network)
     return exit_status(run_nodes([NodeSpec("controller", parameters, f"/{racer.name}")]))

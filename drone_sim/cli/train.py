@@ -9,7 +9,5 @@ from drone_sim.registry import TRAINERS
 
 def main(words: Sequence[str]) -> int | None:
     parser = argparse.ArgumentParser("drone-sim train", description=COMMANDS["train"])
-    parser.add_argument(
-        "trainer", type=str.lower, choices=TRAINERS.names(), help="each has a --help of its own"
-    )
+    parser.add_argument("trainer", type=str.lower, choices=TRAINERS.names(), help="each has a --help of its own")
     return TRAINERS.load(parser.parse_args(words[:1]).trainer)(words[1:])

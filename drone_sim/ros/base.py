@@ -58,9 +58,7 @@ class RaceNode(Node):
 
     def declare(self, name: str, value: Any, description: str | None, *, read_only: bool = True) -> Any:
         """Typing is dynamic because users write `2` for `2.0`. The settings' schema does the checking."""
-        descriptor = ParameterDescriptor(
-            description=description or name, dynamic_typing=True, read_only=read_only
-        )
+        descriptor = ParameterDescriptor(description=description or name, dynamic_typing=True, read_only=read_only)
         return self.declare_parameter(name, value, descriptor).value
 
     def listen(
@@ -138,7 +136,7 @@ class Follower(RaceNode):
 
     def attend(self) -> None:
         super().attend()
-        if self.busy():
+        if self.busy() and self.count_publishers(topics.STATE):
             self._silence.restart()
         timeout = self.settings.options.timeout if self.settings and self.launcher != os.getpid() else 0
         if timeout and not self.done and self._silence.seconds() > max(timeout, PATIENCE):

@@ -42,9 +42,7 @@ def plan_race(arguments: Mapping[str, Any]) -> tuple[Settings, list[NodeSpec]]:
         nodes.append(NodeSpec("recorder", common))
     for racer in settings.racers:
         if not racer.external:
-            nodes.append(
-                NodeSpec("controller", common | {"controller": racer.source}, f"/{racer.name}", vital=False)
-            )
+            nodes.append(NodeSpec("controller", common | {"controller": racer.source}, f"/{racer.name}", vital=False))
     if options.view:
         taken = any(flown_by_person(racer, options.task) for racer in settings.racers)
         nodes.append(NodeSpec("viewer", common | {"terminal_taken": taken}, vital=False))
@@ -61,17 +59,13 @@ def check_race(settings: Settings, *, starts_nodes: bool) -> None:
         check_writable(options.json_file)
     if options.record:
         if options.record.exists() and not (options.record.is_dir() and not any(options.record.iterdir())):
-            raise InputError(
-                f"record: {options.record} exists, and a bag is never overwritten; give a new directory"
-            )
+            raise InputError(f"record: {options.record} exists, and a bag is never overwritten; give a new directory")
         check_writable(options.record, directory=True)
     if not starts_nodes:
         return
     people = [racer.name for racer in settings.racers if flown_by_person(racer, options.task)]
     if len(people) > 1:
-        raise InputError(
-            f"one terminal flies one drone; start the other with controller:=external:{people[1]}"
-        )
+        raise InputError(f"one terminal flies one drone; start the other with controller:=external:{people[1]}")
     if people and not has_terminal() and not (options.view and has_display()):
         raise InputError(NO_TERMINAL.format(name=people[0]))
     for racer in settings.racers:

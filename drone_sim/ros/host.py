@@ -10,7 +10,7 @@ from nav_msgs.msg import Odometry
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.duration import Duration
 from rclpy.parameter import Parameter
-from rclpy.qos import QoSProfile
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
@@ -22,13 +22,14 @@ from drone_sim.pilot import Pilot
 from drone_sim.racers import controller_class
 from drone_sim.registry import TASKS
 from drone_sim.ros import messages
-from drone_sim.ros.base import EVERY_TICK, LATCHED, LIVE, Follower
+from drone_sim.ros.base import EVERY_TICK, FROM_ANYONE, LATCHED, Follower
 from drone_sim.ros.inbox import Inbox
 from drone_sim.settings.defaults import default
 from drone_sim.settings.schema import Racer, Settings
 from drone_sim.settings.section import validate
 
-ONLY_NEWEST = QoSProfile(depth=2)
+# Best effort: the simulator repeats a lost tick sooner than DDS would.
+ONLY_NEWEST = QoSProfile(depth=2, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 class ControllerHost(Follower):
@@ -85,15 +86,13 @@ class ControllerHost(Follower):
         self._thrust = self.create_publisher(JointState, topics.THRUST, EVERY_TICK)
         task = TASKS.load(settings.options.task)
         self._periods = {name: sensor.period for name, sensor in task.sensors.items()}
-        inbox = Inbox(self, self.racer, LIVE if settings.options.sync else ONLY_NEWEST, self.on_tick)
+        inbox = Inbox(self, self.racer, FROM_ANYONE if settings.options.sync else ONLY_NEWEST, self.on_tick)
         inbox.is_whole = self._is_whole
         inbox.expect(Odometry, topics.ODOM, topics.read_wire)
         inbox.expect(DiagnosticArray, topics.STATUS, topics.read_status)
         if task.aimed:
             self._periods["aim"] = 1
-            inbox.expect(
-                JointState, topics.JOINTS, lambda joints: np.array(topics.read_joints(joints)[2]), "aim"
-            )
+            inbox.expect(JointState, topics.JOINTS, lambda joints: np.array(topics.read_joints(joints)[2]), "aim")
         for name, sensor in task.sensors.items():
             inbox.expect(messages.CARRIERS[sensor.kind].type, name, messages.CARRIERS[sensor.kind].read)
 
@@ -105,9 +104,7 @@ class ControllerHost(Follower):
         if topics.ODOM not in parts or topics.STATUS not in parts:
             return False
         age = tick - parts[topics.STATUS].start_tick
-        return all(
-            name in parts or (age % period and name in self._sensed) for name, period in self._periods.items()
-        )
+        return all(name in parts or (age % period and name in self._sensed) for name, period in self._periods.items())
 
     def on_tick(self, tick: int, parts: dict[str, Any]) -> None:
         status: topics.Status = parts[topics.STATUS]

@@ -19,9 +19,7 @@ class Inbox:
         self._topics: list[str] = []
         self._pending: dict[int, dict[str, Any]] = {}
         self._latest = -1
-        self.is_whole: Callable[[int, dict[str, Any]], bool] = lambda tick, parts: (
-            len(parts) == len(self._topics)
-        )
+        self.is_whole: Callable[[int, dict[str, Any]], bool] = lambda tick, parts: len(parts) == len(self._topics)
 
     def expect(self, kind: type, topic: str, read: Callable[[Any], Any], part: str = "") -> None:
         """What is read goes by the name `part`, or else by its topic's."""

@@ -78,7 +78,7 @@ class KeyboardHost(ControllerHost):
             self._keyboard = self._terminal.enter_context(Keyboard())
             self._board = Scoreboard(self.settings, self.racer)
             self._terminal.callback(self._board.close)
-        for key, down in self._keyboard.keys():
+        for key, down in self._keyboard.key_events():
             if key == "quit":
                 self._terminal.close()
                 self.report(state="quit")

@@ -102,9 +102,7 @@ def scan_message(racer: str, rays: np.ndarray, sensor: Sensor) -> LaserScan:
 
 def image_message(racer: str, pixels: np.ndarray, sensor: Sensor) -> Image:
     height, width, _ = pixels.shape
-    message = Image(
-        height=height, width=width, encoding="rgb8", step=3 * width, data=array("B", pixels.tobytes())
-    )
+    message = Image(height=height, width=width, encoding="rgb8", step=3 * width, data=array("B", pixels.tobytes()))
     message.header.frame_id = f"{racer}/camera_optical"
     return message
 

@@ -88,9 +88,7 @@ class Recorder(Follower):
 
     def _on_markers(self, topic: str, serialised: bytes) -> None:
         # The first marker's stamp follows the length of the array.
-        self._write(
-            topic, topics.peek_tick(serialised[4:]) if len(serialised) > 16 else self._now, serialised
-        )
+        self._write(topic, topics.peek_tick(serialised[4:]) if len(serialised) > 16 else self._now, serialised)
 
     def _on_stamped(self, topic: str, serialised: bytes) -> None:
         tick = topics.peek_tick(serialised)

@@ -42,9 +42,7 @@ class Referee(Follower):
             width, height = self._settings.arena.half_width, self._settings.arena.height
             corners = ((-width, 0.0), (width, 0.0), (width, height), (-width, height), (-width, 0.0))
             stamp = messages.stamp(tick)
-            field = messages.marker(
-                "race", Shape("field", "path", corners, 0.1, (0.6, 0.65, 0.7, 1.0)), stamp
-            )
+            field = messages.marker("race", Shape("field", "path", corners, 0.1, (0.6, 0.65, 0.7, 1.0)), stamp)
             racers = [marker for judge in self._judges for marker in judge.markers(stamp)]
             self._markers.publish(MarkerArray(markers=[field, *racers]))
 
@@ -61,7 +59,7 @@ class Judge:
         self._shapes: list[Shape] = []
         self._drawn: list[Marker] = []
         self._sensed: dict[str, tuple[bytes, Any]] = {}  # each sensor's latest reading, and its message
-        self._sensors = {
+        self._sensors: dict[str, Any] = {
             sensor: node.create_publisher(messages.CARRIERS[spec.kind].type, f"/{name}/{sensor}", EVERY_TICK)
             for sensor, spec in self._kind.sensors.items()
         }
@@ -101,9 +99,7 @@ class Judge:
         over = standing["finished"] or self.tick - self._start >= self._settings.ticks
         phase = "finished" if over else "waiting" if wait else "flying"
         result = outcome(task, 0, self._settings.courses) if over else None
-        status = topics.Status(
-            self._episode, self._start, phase, wait, score, int(standing["crashes"]), result
-        )
+        status = topics.Status(self._episode, self._start, phase, wait, score, int(standing["crashes"]), result)
         if self._status is None or score != self._status.score:
             self._score.publish(Int32(data=score))
         if status != self._status:

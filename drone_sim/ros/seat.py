@@ -21,7 +21,7 @@ from drone_sim.task import Task
 from drone_sim.world import LIE_STILL, World, noise_levels
 
 STOPPED = (0.0, 0.0, np.nan)
-FLOOD = 200  # messages for one tick
+FLOOD = 500  # messages beyond a generous few for each odom sent
 GRAPH_MEMORY = 25.0  # seconds for which a killed publisher may still be counted
 
 
@@ -34,18 +34,14 @@ class Seat:
         self.silent = False
         self.silence = Stopwatch()
         self._told: set[str] = set()
-        self._last_stamp, self._trust_graph_from = -1, 0.0
+        self._last_stamp, self._surplus, self._trust_graph_from = -1, 0, 0.0
         self._truth = messages.blank_odometry(name)
         self._odom = messages.blank_odometry(name, noise_levels(settings.conditions).tolist())
         self._joints = JointState()
         self._calm = settings.conditions.calm
-        self._publish_truth = node.create_publisher(
-            Odometry, f"/{name}/{topics.GROUND_TRUTH}", EVERY_TICK
-        ).publish
+        self._publish_truth = node.create_publisher(Odometry, f"/{name}/{topics.GROUND_TRUTH}", EVERY_TICK).publish
         self._publish_odom = node.create_publisher(Odometry, f"/{name}/{topics.ODOM}", EVERY_TICK).publish
-        self._publish_joints = node.create_publisher(
-            JointState, f"/{name}/{topics.JOINTS}", EVERY_TICK
-        ).publish
+        self._publish_joints = node.create_publisher(JointState, f"/{name}/{topics.JOINTS}", EVERY_TICK).publish
         self._thrust_topic = f"/{name}/{topics.THRUST}"
         node.create_subscription(JointState, self._thrust_topic, self._on_thrust, FROM_ANYONE)
         node.create_subscription(String, f"/{name}/{topics.PILOT}", self._on_pilot, LATCHED)
@@ -69,9 +65,7 @@ class Seat:
         command = STOPPED if self.silent else self.command or STOPPED
         commands, flying = np.array([command]), self.status.phase == "flying"
         self._effort.add(commands, np.array([flying]))
-        self._world.step(
-            commands, np.array([LIE_STILL if self.status.phase == "finished" else self.status.wait])
-        )
+        self._world.step(commands, np.array([LIE_STILL if self.status.phase == "finished" else self.status.wait]))
         if flying and self._task.aimed and not np.isnan(command[2]):
             self._aim = command[2]
         if self._settings.options.sync:
@@ -80,12 +74,10 @@ class Seat:
         self._arrive(self.tick + 1, command[:2] if flying else STOPPED[:2])
 
     def _arrive(self, tick: int, thrusts: tuple[float, ...]) -> None:
-        self.tick, self.judged, self._messages, self._doubt = tick, False, 0, ""
+        self.tick, self.judged, self._doubt = tick, False, ""
         wire = encode(tuple(self._world.states[0].tolist()))
         messages.fill_odometry(self._truth, wire)
-        messages.fill_odometry(
-            self._odom, wire if self._calm else encode(tuple(self._world.measure()[0].tolist()))
-        )
+        messages.fill_odometry(self._odom, wire if self._calm else encode(tuple(self._world.measure()[0].tolist())))
         drone = self._settings.drone
         left, right = (min(max(thrust, drone.thrust_min), drone.thrust_max) for thrust in thrusts)
         messages.fill_joints(self._joints, left, right, self._aim)
@@ -95,6 +87,7 @@ class Seat:
         self._publish_truth(self._truth)
         self._publish_joints(self._joints)
         self._publish_odom(self._odom)
+        self._surplus = max(0, self._surplus - 10)
 
     @property
     def answered(self) -> bool:
@@ -143,17 +136,15 @@ class Seat:
             self._heard()
 
     def _on_thrust(self, message: JointState) -> None:
-        self._messages += 1
-        if self._messages == FLOOD and self.command is not None and self._settings.options.sync and self.tick:
+        self._surplus += 1
+        if self._surplus > FLOOD and self._settings.options.sync:
             self._tell("flood", "is flooded; publish one message for each tick")
         try:
             command = topics.read_joints(message)
         except ValueError as error:
             self._tell(f"bad message: {error}", f"has a message that is ignored: {error}")
             return
-        if self._settings.options.sync and not self._answers_this_tick(
-            topics.read_tick(message.header.stamp)
-        ):
+        if self._settings.options.sync and not self._answers_this_tick(topics.read_tick(message.header.stamp)):
             return
         self._rejoin()
         self.command = command

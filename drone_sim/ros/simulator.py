@@ -4,6 +4,7 @@ import math
 import os
 import time
 import uuid
+from collections.abc import Callable
 from typing import Any
 
 from builtin_interfaces.msg import Time
@@ -20,15 +21,16 @@ from drone_sim.results import RacerResult, results_document, write_results
 from drone_sim.ros import messages
 from drone_sim.ros.base import EVERY_TICK, HISTORY, LATCHED, LIVE, PATIENCE, RaceNode, Stopwatch
 from drone_sim.ros.graph import check_race, claim_domain, second_race_error
+from drone_sim.ros.pacer import Pacer
+from drone_sim.ros.roll_call import PRESS_A_KEY, roll_call
 from drone_sim.ros.seat import Seat
 from drone_sim.settings.resolve import resolve
 from drone_sim.settings.schema import Options
-from drone_sim.units import TICK, TICK_RATE
+from drone_sim.units import TICK_RATE
 from drone_sim.view.table import print_ranking
 
 WATCH_PERIOD = 0.02
 COUNTDOWN = 3.0
-LOADING_LIMIT = 180.0  # for a node that has appeared, but may be compiling for the first time
 LOOK_AROUND = 1.5  # seconds spent listening for another machine's race
 UNSAVED_TICKS = HISTORY - 4  # how far the clock may run ahead of the bag on disk
 
@@ -75,12 +77,9 @@ class Simulator(RaceNode):
             (topics.RESET, self._reset),
             (topics.STOP, self._finish),
         ):
-            self.create_service(
-                Trigger, name, lambda _, response, action=action: self._serve(action, response)
-            )
+            self.create_service(Trigger, name, self._service(action))
         self.create_timer(WATCH_PERIOD, self._watch)
-        self._pacer = self.create_timer(TICK, self._advance)
-        self._set_speed(options.speed)
+        self._pacer = Pacer(self, options.speed, self._advance)
         self.add_on_set_parameters_callback(self._on_parameters)
 
     # The clock
@@ -113,21 +112,13 @@ class Simulator(RaceNode):
             return
         if self._steps_left < 1 or self._tick - max(self._recorded, self._start - 1) >= UNSAVED_TICKS:
             return
-        if self._period:
-            now = time.monotonic()
-            if now < self._due - self._period / 2:
-                return
-            self._due = max(self._due, now - 0.25) + self._period  # catch up on a hiccup, not on a stall
+        if not self._pacer.take_tick():
+            return
         self._steps_left -= 1
         self._tick += 1
         for seat in self._seats:
             seat.step()
         self._publish()
-
-    def _set_speed(self, speed: float) -> None:
-        self._period, self._due = TICK / speed if speed else 0.0, time.monotonic()
-        self._pacer.timer_period_ns = int(1e9 * min(max(self._period or 1.0, 0.002), 1.0))
-        self._pacer.reset()
 
     def _on_recorded(self, stamp: Time) -> None:
         self._recorded = max(self._recorded, topics.read_tick(stamp))
@@ -136,7 +127,8 @@ class Simulator(RaceNode):
     # Starting, faults and ending
 
     def _enter(self, phase: str) -> None:
-        self._phase, self._banner, self._due = phase, "", time.monotonic()
+        self._phase, self._banner = phase, ""
+        self._pacer.restart()
         self._in_phase.restart()
         self._since_tick.restart()
         for seat in self._seats:
@@ -159,7 +151,7 @@ class Simulator(RaceNode):
                 self._enter("running")
         elif self._phase == "running":
             self._watch_race(waited)
-        elif in_phase >= (2.0 if self.options.view and self._period else 0.0):  # time to read the ranking
+        elif in_phase >= (2.0 if self.options.view and self._pacer.period else 0.0):  # time to read the ranking
             saved = self._recorded >= self._tick or in_phase > PATIENCE
             self.done = saved and (in_phase > 0.2 or not (self.options.view or people))
         self._advance()
@@ -167,35 +159,19 @@ class Simulator(RaceNode):
     def _watch_start(self, waited: float) -> None:
         vital = [] if all(seat.judged for seat in self._seats) else ["the referee"]
         vital += ["the recorder"] if self._recorded < 0 else []
-        absent = [seat for seat in self._seats if not seat.answered and (self.options.sync or seat.pilot)]
-        viewer = self.options.view and self.launcher and not self.count_publishers(topics.KEYS)
-        if not self.options.sync and not self.launcher and waited < 1.0:
-            return  # controllers need not answer, but those that are here must have time to say so
-        if not (vital or absent or (viewer and waited < PATIENCE)):
-            self._enter("countdown" if any(seat.pilot.get("person") for seat in self._seats) else "running")
-            return
-        if any(seat.pilot.get("state") == "waiting" for seat in absent):
-            self._banner = "press any key to start"
-            self._in_phase.restart()
-            return
-        missing = ", ".join(vital + [f"racer {seat.name}" for seat in absent])
-        if waited > 3.0 and missing and self._banner != f"waiting for {missing}":
-            self._banner = f"waiting for {missing}"
-            self.get_logger().info(self._banner)
-        if not self.options.timeout or waited < self.options.start_timeout:
-            return
-        loading = waited < LOADING_LIMIT
-        if vital and loading and self.launcher:
-            return  # the launcher sees to a node that dies; one that lives is compiling
-        # With no one else to keep waiting, there is time to open a second terminal.
-        if (vital or len(absent) == len(self._seats)) and waited < 4 * self.options.start_timeout:
-            return
-        if loading and any(seat.pilot.get("state") == "loading" for seat in absent):
-            return
-        if vital or len(absent) == len(self._seats):
-            raise DroneSimError(f"{missing} did not start within {waited:.0f} s")
-        for seat in absent:
-            seat.give_up(f"did not start within {waited:.0f} s")
+        banner = roll_call(self._seats, vital, waited, self.options, launched=bool(self.launcher))
+        viewer_due = self.options.view and self.launcher and waited < PATIENCE
+        if banner is None and not (viewer_due and not self.count_publishers(topics.KEYS)):
+            self._start_clock()
+        elif banner == PRESS_A_KEY:
+            self._in_phase.restart()  # a person may take as long as they like
+        elif banner and banner != self._banner:
+            self.get_logger().info(banner)
+        if self._phase == "starting":
+            self._banner = banner or ""
+
+    def _start_clock(self) -> None:
+        self._enter("countdown" if any(seat.pilot.get("person") for seat in self._seats) else "running")
 
     def _watch_race(self, waited: float) -> None:
         timeout, paused = self.options.timeout, self._steps_left < 1
@@ -203,11 +179,7 @@ class Simulator(RaceNode):
         for seat in self._seats:
             if paused or not seat.judged or seat.status.phase == "finished":
                 seat.silence.restart()
-            elif (
-                timeout
-                and seat.silence.seconds() > timeout
-                and not (seat.silent or self._waits_on_others(seat))
-            ):
+            elif timeout and seat.silence.seconds() > timeout and not (seat.silent or self._waits_on_others(seat)):
                 seat.give_up(f"has not answered for {timeout:g} s")
             if self._in_phase.seconds() % 0.5 < WATCH_PERIOD:
                 seat.check_publishers()
@@ -256,17 +228,19 @@ class Simulator(RaceNode):
 
     # Services and parameters
 
-    def _serve(self, action: Any, response: Any) -> Any:
-        response.success = self._phase == "running" or (action == self._finish and self._phase != "finished")
-        if response.success:
-            action()
-        response.message = (
-            f"tick {self._tick - self._start}" if response.success else f"the race is {self._phase}"
-        )
-        return response
+    def _service(self, action: Callable[[], None]) -> Callable[[Any, Any], Any]:
+        def serve(request: Any, response: Any) -> Any:
+            response.success = self._phase == "running" or (action == self._finish and self._phase != "finished")
+            if response.success:
+                action()
+            response.message = f"tick {self._tick - self._start}" if response.success else f"the race is {self._phase}"
+            return response
+
+        return serve
 
     def _on_pause(self, request: Any, response: Any) -> Any:
-        self._steps_left, self._due = 0 if request.data else math.inf, time.monotonic()
+        self._steps_left = 0 if request.data else math.inf
+        self._pacer.restart()
         response.success, response.message = True, "paused" if request.data else "running"
         return response
 
@@ -277,12 +251,12 @@ class Simulator(RaceNode):
     def _reset(self) -> None:
         # Time never runs backward. The skip to a later whole second is what tells the referee.
         self._begin((self._tick + 1) // TICK_RATE * TICK_RATE + TICK_RATE)
-        self._enter("countdown" if any(seat.pilot.get("person") for seat in self._seats) else "running")
+        self._start_clock()
 
     def _on_parameters(self, parameters: list[Any]) -> SetParametersResult:
         for parameter in parameters:
             if parameter.name == "speed":
                 if type(parameter.value) not in (int, float) or not 0 <= parameter.value < math.inf:
                     return SetParametersResult(successful=False, reason="speed must be a number, 0 or more")
-                self._set_speed(parameter.value)
+                self._pacer.set_speed(parameter.value)
         return SetParametersResult(successful=True)

@@ -12,7 +12,8 @@ from drone_sim.ros.watcher import Watcher
 from drone_sim.settings.schema import Settings
 from drone_sim.view.display import has_display
 
-WINDOW_HELP = "P pause    N step    R restart    Esc stop"
+WINDOW_HELP = "P pause    N step    R restart\nF follow one racer    Esc stop"
+FLYING_HELP = "Arrows or WASD fly\n"
 
 
 class Viewer(Follower):
@@ -25,9 +26,9 @@ class Viewer(Follower):
         self._board: Any = None
         self._keys: Any = None
         self._shown_tick, self._shown_at = -1, 0.0
-        self._pause = self.create_client(SetBool, topics.PAUSE)
+        self._pause: Any = self.create_client(SetBool, topics.PAUSE)
         services = {"n": topics.STEP, "r": topics.RESET, "quit": topics.STOP}
-        self._triggers = {key: self.create_client(Trigger, name) for key, name in services.items()}
+        self._triggers: dict[str, Any] = {key: self.create_client(Trigger, name) for key, name in services.items()}
         self._held: set[str] = set()
 
     def join(self, settings: Settings) -> None:
@@ -57,7 +58,7 @@ class Viewer(Follower):
         if has_display():
             from drone_sim.view.window import Window
 
-            self._window = Window(settings, WINDOW_HELP)
+            self._window = Window(settings, FLYING_HELP * self._terminal_taken + WINDOW_HELP)
         elif not self._terminal_taken:
             from drone_sim.view.terminal import Scoreboard
 
@@ -65,16 +66,14 @@ class Viewer(Follower):
         self._keys = self.create_publisher(Joy, topics.KEYS, LIVE)  # the simulator waits for this
 
     def _read_keys(self) -> None:
-        for key, down in self._window.keys():
+        for key, down in self._window.key_events():
             if down and key == "p":
                 self._pause.call_async(SetBool.Request(data=self.race_state["banner"] != "paused"))
             elif down and key in self._triggers:
                 self._triggers[key].call_async(Trigger.Request())
                 self.done = self.done or (key == "quit" and not self._triggers[key].service_is_ready())
             else:
-                (self._held.add if down else self._held.discard)(
-                    key if key in topics.WINDOW_KEYS else "other"
-                )
+                (self._held.add if down else self._held.discard)(key if key in topics.WINDOW_KEYS else "other")
                 self._keys.publish(Joy(buttons=[int(name in self._held) for name in topics.WINDOW_KEYS]))
 
     def close(self) -> None:

@@ -34,9 +34,7 @@ class Watcher:
         for name in self._names:
             for topic, (kind, _) in WATCHED.items():
                 keep = partial(self._newest.__setitem__, (name, topic))
-                node.create_subscription(
-                    kind, f"/{name}/{topic}", lambda raw, keep=keep: keep(raw), LATCHED, raw=True
-                )
+                node.create_subscription(kind, f"/{name}/{topic}", lambda raw, keep=keep: keep(raw), LATCHED, raw=True)
 
     @property
     def tick(self) -> int:
@@ -58,9 +56,7 @@ class Watcher:
             wire, status, joints, shapes, image = (self._value(name, topic) for topic in WATCHED)
             if wire is None or status is None:
                 return Frame(0.0, [], state["banner"] or "starting")
-            racers.append(
-                racer_frame(name, wire, status, joints, shapes, image, state["notes"].get(name, ""))
-            )
+            racers.append(racer_frame(name, wire, status, joints, shapes, image, state["notes"].get(name, "")))
             start = status.start_tick
         banner = "finished" if state["phase"] == "finished" else state["banner"]
         return Frame(max(0, self.tick - start) * TICK, racers, banner)

@@ -65,9 +65,7 @@ class Arena(Section):
 
 
 class Conditions(Section):
-    wind: float = Field(
-        ge=0, le=1e3, description="N; the steady force is uniform up to this, in any direction"
-    )
+    wind: float = Field(ge=0, le=1e3, description="N; the steady force is uniform up to this, in any direction")
     gust: float = Field(ge=0, le=1e3, description="N; standard deviation on each axis")
     gust_time: float = Field(gt=0, description="s; the gusts' correlation time")
     drag: float = Field(ge=0, le=10, description="N·s/m")

@@ -42,7 +42,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return documents[0] if documents else {}
 
 
-def _refusal(problem: str, event: yaml.Event) -> yaml.MarkedYAMLError:
+def _refusal(problem: str, event: Any) -> yaml.MarkedYAMLError:
     return yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
 
 

@@ -26,17 +26,13 @@ class RaceRules(Section):
 
 class Race(Task):
     Rules = RaceRules
-    record = np.dtype(
-        STANDING_FIELDS + fields(float, "capture_radius spread_x spread_z") + fields(int, "first length")
-    )
+    record = np.dtype(STANDING_FIELDS + fields(float, "capture_radius spread_x spread_z") + fields(int, "first length"))
     sensors: ClassVar = {"waypoints": Sensor("path")}
     unit = "balloon"
     default_controller = "sac"
     default_duration = 100.0
 
-    def __init__(
-        self, settings: Settings, seeds: Sequence[int] | np.ndarray, courses: Sequence[Course]
-    ) -> None:
+    def __init__(self, settings: Settings, seeds: Sequence[int] | np.ndarray, courses: Sequence[Course]) -> None:
         super().__init__(settings, seeds, courses)
         standings = self.standings
         standings["capture_radius"] = self.rules.capture_radius
@@ -98,9 +94,7 @@ def look_ahead(standing: Record, courses: np.ndarray, ahead: np.ndarray, i: int)
 
 
 @kernel
-def judge_position(
-    standing: Record, courses: np.ndarray, ahead: np.ndarray, i: int, x: float, z: float
-) -> bool:
+def judge_position(standing: Record, courses: np.ndarray, ahead: np.ndarray, i: int, x: float, z: float) -> bool:
     """One tick of the rules for episode `i`. True if it popped a balloon."""
     if not judge_walls(standing, x, z):
         return False
@@ -118,8 +112,6 @@ def _look_ahead_all(standings: np.ndarray, courses: np.ndarray, ahead: np.ndarra
 
 
 @kernel
-def _judge_all(
-    standings: np.ndarray, courses: np.ndarray, ahead: np.ndarray, states: np.ndarray, tick: int
-) -> None:
+def _judge_all(standings: np.ndarray, courses: np.ndarray, ahead: np.ndarray, states: np.ndarray, tick: int) -> None:
     for i in range(len(standings) if tick > 0 else 0):  # only positions that were flown to count
         judge_position(standings[i], courses, ahead, i, states[i, 0], states[i, 1])

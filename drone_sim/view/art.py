@@ -61,9 +61,7 @@ def disc(radius: int, colour: Colour, balloon: bool) -> pygame.Surface:
     pygame.draw.circle(canvas, (*tint, opacity), centre, r)
     if balloon:
         pygame.draw.circle(canvas, (*tint, round(0.55 * opacity)), centre, r - max(OVERSAMPLE, 0.05 * r))
-        pygame.draw.circle(
-            canvas, (*mix(tint, INK, 0.7), opacity), centre - pygame.Vector2(0.4 * r), 0.14 * r
-        )
+        pygame.draw.circle(canvas, (*mix(tint, INK, 0.7), opacity), centre - pygame.Vector2(0.4 * r), 0.14 * r)
     return pygame.transform.smoothscale(canvas, (side, side))
 
 

@@ -20,9 +20,7 @@ def has_terminal() -> bool:
 
 def has_display() -> bool:
     """Whether a window can open."""
-    if sys.platform == "linux" and not any(
-        map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"))
-    ):
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"))):
         return False
     from drone_sim.view.art import pygame
 

@@ -54,7 +54,7 @@ class Keyboard:
         with suppress(OSError, termios.error):  # a terminal that has hung up needs no restoring
             self._restore.close()
 
-    def keys(self) -> Iterator[tuple[str, bool]]:
+    def key_events(self) -> Iterator[tuple[str, bool]]:
         """Each waiting key's name, and whether it went down."""
         while key := self._terminal.inkey(timeout=0, esc_delay=0.05):
             name = (key.key_name or str(key)).removeprefix("KEY_").lower().removeprefix("shift_")

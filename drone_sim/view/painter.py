@@ -21,6 +21,7 @@ class Painter:
     def __init__(self, settings: Settings, footer: str = "") -> None:
         self._settings, self._footer = settings, footer
         self._backdrop = pygame.Surface((0, 0))
+        self.focus = 0  # counts through the racers whose scene is drawn alone; 0 draws all
         self._trails: dict[str, deque[tuple[float, Point]]] = {}
 
     def paint(self, surface: pygame.Surface, frame: Frame) -> None:
@@ -28,7 +29,9 @@ class Painter:
             self._lay_out(surface)
         surface.blit(self._backdrop, (0, 0))
         surface.set_clip(self._field)
-        for racer in frame.racers:
+        self._labels: list[pygame.Rect] = []
+        focus = self.focus % (len(frame.racers) + 1)
+        for racer in frame.racers[focus - 1 : focus] if focus else frame.racers:
             for shape in racer.shapes:
                 self._shape(surface, shape)
         for number, racer in enumerate(frame.racers):
@@ -47,17 +50,13 @@ class Painter:
         margin, panel = round(20 * unit), round(260 * unit)
         room = max(width - panel - 3 * margin, 8), max(height - 2 * margin, 8)
         self._scale = min(room[0] / (2 * arena.half_width), room[1] / arena.height)
-        self._field = field = pygame.Rect(
-            0, 0, 2 * arena.half_width * self._scale, arena.height * self._scale
-        )
+        self._field = field = pygame.Rect(0, 0, 2 * arena.half_width * self._scale, arena.height * self._scale)
         field.center = ((width - panel - margin) // 2, height // 2)
         self._panel = pygame.Rect(field.right + margin, margin, panel, height - 2 * margin)
         self._backdrop = backdrop = pygame.Surface((width, height), 0, surface)
         backdrop.fill(BACKDROP)
         for row in range(field.height):
-            backdrop.fill(
-                mix(SKY_TOP, SKY_BOTTOM, row / field.height), (field.left, field.top + row, field.width, 1)
-            )
+            backdrop.fill(mix(SKY_TOP, SKY_BOTTOM, row / field.height), (field.left, field.top + row, field.width, 1))
         spacing = 5 * 10 ** max(0, math.ceil(math.log10(max(arena.half_width, arena.height) / 60)))
         for metres in range(0, int(arena.height) + 1, spacing):
             y = self._pixel((0, metres)).y
@@ -70,22 +69,14 @@ class Painter:
             pygame.draw.line(backdrop, mix(SKY, INK, 0.07), (x, field.top), (x, field.bottom - 1))
         pygame.draw.rect(backdrop, mix(SKY, INK, 0.35), field.inflate(4, 4), 2, border_radius=3)
         options = self._settings.options
-        where = (
-            self._settings.courses[0].name.rpartition("/")[2]
-            if self._settings.courses
-            else f"seed {options.seed}"
-        )
+        where = self._settings.courses[0].name.rpartition("/")[2] if self._settings.courses else f"seed {options.seed}"
         about = f"{options.task}  ·  {where}  ·  {(options.conditions or '').rpartition('/')[2]}"
         backdrop.blit(self._text(about, 21, FAINT), self._panel.topleft)
         for row, line in enumerate(reversed(self._footer.splitlines()), 1):
-            backdrop.blit(
-                self._text(line, 18, FAINT), (self._panel.left, self._panel.bottom - 18 * unit * row)
-            )
+            backdrop.blit(self._text(line, 18, FAINT), (self._panel.left, self._panel.bottom - 18 * unit * row))
 
     def _pixel(self, point: Point) -> pygame.Vector2:
-        return pygame.Vector2(
-            self._field.centerx + point[0] * self._scale, self._field.bottom - point[1] * self._scale
-        )
+        return pygame.Vector2(self._field.centerx + point[0] * self._scale, self._field.bottom - point[1] * self._scale)
 
     def _text(self, words: str, size: float, colour: art.Rgb = INK) -> pygame.Surface:
         return art.text(words, round(size * self._unit), colour)
@@ -98,9 +89,7 @@ class Painter:
             surface.blits([(sprite, sprite.get_rect(center=point)) for point in points], False)
             return
         colour = mix(SKY, rgb(shape.colour), shape.colour[3])
-        for start, end in (
-            pairwise(points) if shape.kind == "path" else zip(points[::2], points[1::2], strict=False)
-        ):
+        for start, end in pairwise(points) if shape.kind == "path" else zip(points[::2], points[1::2], strict=False):
             _line(surface, colour, start, end, size)
 
     def _trail(self, surface: pygame.Surface, racer: RacerFrame, colour: art.Rgb, now: float) -> None:
@@ -115,10 +104,10 @@ class Painter:
             fresh = 1 - (now - then) / TRAIL_SECONDS
             _line(
                 surface,
-                mix(SKY, colour, 0.8 * fresh),
+                mix(SKY, colour, fresh),
                 self._pixel(start),
                 self._pixel(end),
-                3 * self._unit * fresh,
+                4.5 * self._unit * fresh,
             )
 
     def _drone(self, surface: pygame.Surface, racer: RacerFrame, colour: art.Rgb, *, named: bool) -> None:
@@ -137,7 +126,10 @@ class Painter:
             label = self._text(racer.name, 20, colour)
         else:
             return
-        surface.blit(label, label.get_rect(midbottom=(place.x, place.y - 1.7 * span)).clamp(self._field))
+        rect = label.get_rect(midbottom=(place.x, place.y - 1.7 * span)).clamp(self._field)
+        while (other := rect.collidelist(self._labels)) >= 0:
+            rect.bottom = self._labels[other].top
+        self._labels.append(surface.blit(label, rect))
 
     def _cameras(self, surface: pygame.Surface, frame: Frame) -> None:
         """Each racer's camera image, along the top of the field."""
@@ -145,9 +137,7 @@ class Painter:
         side = min(192 * self._unit, (self._field.width - gap) / max(1, len(frame.racers)) - gap)
         for number, racer in enumerate(frame.racers):
             if racer.image is not None and side >= 1:
-                inset = pygame.Rect(
-                    self._field.left + gap + number * (side + gap), self._field.top + gap, side, side
-                )
+                inset = pygame.Rect(self._field.left + gap + number * (side + gap), self._field.top + gap, side, side)
                 image = pygame.surfarray.make_surface(racer.image.swapaxes(0, 1))
                 surface.fill(rgb(racer_colour(number)), inset.inflate(4, 4))
                 surface.blit(pygame.transform.scale(image, inset.size), inset)
@@ -156,14 +146,12 @@ class Painter:
         panel, unit, duration = self._panel, self._unit, self._settings.options.duration or 1.0
         clock = self._text(f"{frame.time:.1f}", 64)
         surface.blit(clock, (panel.left, panel.top + 28 * unit))
-        surface.blit(
-            self._text(f"of {duration:g} s", 24, FAINT), (panel.left + 150 * unit, panel.top + 48 * unit)
-        )
+        surface.blit(self._text(f"of {duration:g} s", 24, FAINT), (panel.left + 150 * unit, panel.top + 48 * unit))
         bar = pygame.Rect(panel.left, panel.top + 78 * unit, panel.width, max(2, 5 * unit))
         surface.fill(CARD, bar)
         surface.fill(FAINT, (*bar.topleft, bar.width * min(1, frame.time / duration), bar.height))
         top = panel.top + 98 * unit
-        pitch = min(88 * unit, (panel.bottom - 44 * unit - top) / max(1, len(frame.racers)))
+        pitch = min(88 * unit, (panel.bottom - 60 * unit - top) / max(1, len(frame.racers)))
         for place, (number, racer) in enumerate(frame.ranking()):
             card = pygame.Rect(panel.left, top + place * pitch, panel.width, pitch * 0.9)
             self._card(surface, card, racer, rgb(racer_colour(number)), roomy=pitch > 80 * unit)
@@ -180,19 +168,13 @@ class Painter:
         middle = card.top + 20 * unit if roomy else card.centery
         room = card.width - score.get_width() - 34 * unit
         surface.blit(name, name.get_rect(midleft=(left, middle)), (0, 0, room, name.get_height()))
-        surface.blit(
-            score, score.get_rect(midright=(card.right - 12 * unit, middle + (6 * unit if roomy else 0)))
-        )
+        surface.blit(score, score.get_rect(midright=(card.right - 12 * unit, middle + (6 * unit if roomy else 0))))
         if not roomy:
             return
         alarmed = racer.respawn_in or racer.note == "silent"
-        surface.blit(
-            self._text(racer.remarks(), 19, ALERT if alarmed else FAINT), (left, card.top + 37 * unit)
-        )
+        surface.blit(self._text(racer.remarks(), 19, ALERT if alarmed else FAINT), (left, card.top + 37 * unit))
         for rotor, thrust in enumerate(racer.thrust):
-            bar = pygame.Rect(
-                left + (16 + 120 * rotor) * unit, card.top + 61 * unit, 96 * unit, max(2, 7 * unit)
-            )
+            bar = pygame.Rect(left + (16 + 120 * rotor) * unit, card.top + 61 * unit, 96 * unit, max(2, 7 * unit))
             letter = self._text("LR"[rotor], 18, FAINT)
             surface.blit(letter, letter.get_rect(midleft=(bar.left - 15 * unit, bar.centery + 1)))
             surface.fill(BACKDROP, bar)
@@ -203,9 +185,7 @@ class Painter:
         lines = [self._text(frame.banner, 140 if frame.banner.isdigit() else 44)]
         if frame.banner == "finished":
             for place, (number, racer) in enumerate(frame.ranking()[:8], 1):
-                lines.append(
-                    self._text(f"{place}.  {racer.name}   {racer.score}", 38, rgb(racer_colour(number)))
-                )
+                lines.append(self._text(f"{place}.  {racer.name}   {racer.score}", 38, rgb(racer_colour(number))))
         gap = round(14 * self._unit)
         size = (
             max(line.get_width() for line in lines) + 4 * gap,
@@ -217,14 +197,10 @@ class Painter:
         for line in lines:
             plate.blit(line, line.get_rect(midtop=(size[0] // 2, top)))
             top += line.get_height() + gap
-        surface.blit(
-            plate, plate.get_rect(midtop=(self._field.centerx, self._field.top + self._field.height // 7))
-        )
+        surface.blit(plate, plate.get_rect(midtop=(self._field.centerx, self._field.top + self._field.height // 7)))
 
 
-def _line(
-    surface: pygame.Surface, colour: art.Rgb, start: pygame.Vector2, end: pygame.Vector2, width: float
-) -> None:
+def _line(surface: pygame.Surface, colour: art.Rgb, start: pygame.Vector2, end: pygame.Vector2, width: float) -> None:
     if width < 1.6 or start == end:
         pygame.draw.aaline(surface, colour, start, end)
         return

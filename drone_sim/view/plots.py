@@ -39,9 +39,7 @@ def score_distributions(results: Sequence[RacerResult], colours: Mapping[str, st
         jitter = np.random.default_rng(0).uniform(-0.28, 0.28, len(scores)) * (len(scores) > 1)
         axes.scatter(scores, row + jitter, s=18, alpha=0.45, color=colours[result.controller], linewidths=0)
         estimate = Estimate.of(scores)
-        axes.errorbar(
-            estimate.mean, row, xerr=estimate.margin, fmt="D", color="black", markersize=4, capsize=5
-        )
+        axes.errorbar(estimate.mean, row, xerr=estimate.margin, fmt="D", color="black", markersize=4, capsize=5)
     axes.set_yticks(range(len(results)), [result.controller for result in results])
     axes.set(xlabel="score", ylim=(len(results) - 0.5, -0.5))
     return png(figure)
@@ -61,9 +59,9 @@ def flight_paths(flights: Mapping[str, Flight], colours: Mapping[str, str], sett
         axes.plot(*path.T, color=colours[name], linewidth=1.2)
         scored = np.flatnonzero(np.diff(flight.scores[shown]) > 0) + 1
         crashed = np.flatnonzero(np.diff(flight.flying[shown].astype(int)) < 0) + 1
-        axes.scatter(*flight.states[scored, :2].T, s=16, color="black", zorder=3)
-        axes.scatter(*flight.states[crashed, :2].T, s=50, color="red", marker="x", zorder=3)
-        axes.scatter(*flight.states[0, :2], s=40, facecolor="white", edgecolor="black", zorder=3)
+        axes.plot(*flight.states[scored, :2].T, "ko", markersize=3.5)
+        axes.plot(*flight.states[crashed, :2].T, "rx", markersize=8)
+        axes.plot(*flight.states[0, :2], "ko", markerfacecolor="white")
         axes.set(title=f"{name}: {flight.scores[shown][-1]}", xlabel="x (m)", aspect="equal")
         axes.set(xlim=(middle[0] - half, middle[0] + half), ylim=(middle[1] - half, middle[1] + half))
         axes.set_ylabel("z (m)" if (number - 1) % columns == 0 else "")
@@ -75,9 +73,7 @@ def thrusts(flights: Mapping[str, Flight], colours: Mapping[str, str], settings:
     figure = Figure(figsize=(9, 0.6 + 1.4 * len(flights)))
     grid = figure.subplots(len(flights), 1, sharex=True, sharey=True, squeeze=False)[:, 0]
     for axes, (name, flight) in zip(grid, flights.items(), strict=True):
-        applied = flight.thrusts[: ticks(THRUST_SECONDS)].clip(
-            settings.drone.thrust_min, settings.drone.thrust_max
-        )
+        applied = flight.thrusts[: ticks(THRUST_SECONDS)].clip(settings.drone.thrust_min, settings.drone.thrust_max)
         times = np.arange(len(applied)) * TICK
         axes.step(times, applied[:, 0], where="post", color=colours[name], linewidth=1.4, label="left")
         axes.step(times, applied[:, 1], where="post", color="0.25", linewidth=0.8, label="right")
@@ -89,9 +85,7 @@ def thrusts(flights: Mapping[str, Flight], colours: Mapping[str, str], settings:
 
 
 @rc_context(STYLE)
-def sweep_curves(
-    setting: str, points: Mapping[float, Sequence[RacerResult]], colours: Mapping[str, str]
-) -> bytes:
+def sweep_curves(setting: str, points: Mapping[float, Sequence[RacerResult]], colours: Mapping[str, str]) -> bytes:
     figure = Figure(figsize=(9, 4.2))
     score_axes, crash_axes = figure.subplots(1, 2, width_ratios=(2, 1))
     values, lines = sorted(points), []
@@ -100,13 +94,9 @@ def sweep_curves(
         estimates = [Estimate.of([episode["score"] for episode in result.episodes]) for result in results]
         means, margins = [e.mean for e in estimates], [e.margin or 0 for e in estimates]
         lines.append(
-            score_axes.errorbar(
-                values, means, margins, marker="o", capsize=3, color=colours[name], label=name
-            )
+            score_axes.errorbar(values, means, margins, marker="o", capsize=3, color=colours[name], label=name)
         )
-        crash_axes.plot(
-            values, [result.average("crashes") for result in results], marker="o", color=colours[name]
-        )
+        crash_axes.plot(values, [result.average("crashes") for result in results], marker="o", color=colours[name])
     score_axes.set(xlabel=setting, ylabel="score")
     crash_axes.set(xlabel=setting, ylabel="crashes in an episode")
     score_axes.legend(handles=lines, frameon=False)

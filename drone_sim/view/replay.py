@@ -73,11 +73,11 @@ def _open(
 
         window = Window(recording.settings, HELP)
         stack.callback(window.close)
-        return window.show, window.keys, TICK
+        return window.show, window.key_events, TICK
     from drone_sim.view.keyboard import Keyboard
     from drone_sim.view.terminal import Scoreboard
 
-    keys = stack.enter_context(Keyboard()).keys if has_terminal() else tuple
+    keys = stack.enter_context(Keyboard()).key_events if has_terminal() else tuple
     board = Scoreboard(recording.settings)
     stack.callback(board.close)
     return lambda frame: board.show(frame, HELP.splitlines()), keys, 0.05

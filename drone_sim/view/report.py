@@ -31,9 +31,7 @@ def colours_of(results: Sequence[RacerResult]) -> dict[str, str]:
     return {result.controller: f"C{number % 10}" for number, result in enumerate(results)}
 
 
-def comparison_sections(
-    document: dict[str, Any], flights: Mapping[str, Flight], settings: Settings
-) -> list[Section]:
+def comparison_sections(document: dict[str, Any], flights: Mapping[str, Flight], settings: Settings) -> list[Section]:
     colours, results = colours_of(racer_results(document)), ranked(racer_results(document))
     flights = {result.controller: flights[result.controller] for result in results}
     sections = [
@@ -65,9 +63,7 @@ def comparison_sections(
             {"controller": row.controller} | {f"− {other.controller}": _gap(row, other) for other in results}
             for row in results
         ]
-        sections.insert(
-            1, Section("Paired differences", "Row less column, on the episodes that both flew.", pairs)
-        )
+        sections.insert(1, Section("Paired differences", "Row less column, on the episodes that both flew.", pairs))
     return sections
 
 

@@ -12,7 +12,7 @@ from drone_sim.comparison import ranking_table
 from drone_sim.registry import TASKS
 from drone_sim.results import racer_results
 
-WORD_COLUMNS = ("controller", "notes", "variant")
+WORD_COLUMNS = ("controller", "notes", "variant", "environment", "what")
 
 
 def describe(document: dict[str, Any]) -> str:

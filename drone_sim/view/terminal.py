@@ -62,9 +62,7 @@ class Scoreboard:
         ]
         for place, (number, racer) in enumerate(frame.ranking(), 1):
             lines.append(
-                Text(
-                    f"{place}. {racer.name[:20]:<20} {racer.score:4}", _style(racer_colour(number), bold=True)
-                )
+                Text(f"{place}. {racer.name[:20]:<20} {racer.score:4}", _style(racer_colour(number), bold=True))
             )
             if len(frame.racers) <= 6:
                 lines.append(Text(f"   {racer.remarks()}", "red" if racer.respawn_in else "dim"))
@@ -105,10 +103,7 @@ class Scoreboard:
         for number, racer in enumerate(frame.racers):
             mark = "X" if racer.respawn_in else ARROWS[round(racer.pose[2] / math.tau * 8) % 8]
             put(racer.pose[:2], mark, _style(racer_colour(number), bold=True) + Style(reverse=True))
-        inside = [
-            Text.assemble("│", *(cells.get((row, c), " ") for c in range(columns)), "│")
-            for row in range(rows)
-        ]
+        inside = [Text.assemble("│", *(cells.get((row, c), " ") for c in range(columns)), "│") for row in range(rows)]
         return [Text(f"┌{'─' * columns}┐"), *inside, Text(f"└{'─' * columns}┘")]
 
     def _write(self, characters: str) -> None:

@@ -22,13 +22,14 @@ class Window:
         self._painter.paint(pygame.display.get_surface(), frame)
         pygame.display.flip()
 
-    def keys(self) -> Iterator[tuple[str, bool]]:
+    def key_events(self) -> Iterator[tuple[str, bool]]:
         """Each key's name, and whether it went down. Closing the window is the key `quit`."""
         for event in pygame.event.get():
             if event.type == pygame.QUIT:
                 yield "quit", True
             elif event.type in (pygame.KEYDOWN, pygame.KEYUP):
                 name = pygame.key.name(event.key)
+                self._painter.focus += name == "f" and event.type == pygame.KEYDOWN
                 yield KEY_NAMES.get(name, name), event.type == pygame.KEYDOWN
 
     def close(self) -> None:

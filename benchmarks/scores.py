@@ -1,0 +1,46 @@
+"""The shipped racers' scores: python benchmarks/scores.py [--jobs N] [CONTROLLER ...]"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from drone_sim.comparison import Estimate
+from drone_sim.results import racer_results
+from drone_sim.study import Study
+from drone_sim.view.table import print_table
+
+
+def wall_courses(folder: Path, count: int) -> list[str]:
+    """Random waypoints anywhere from 1 m inside the walls."""
+    paths = [folder / f"{number}.yaml" for number in range(count)]
+    for number, path in enumerate(paths):
+        points = np.random.default_rng(number).uniform([-12.625, 1], [12.625, 26.25], (150, 2))
+        path.write_text(f"waypoints: {points.round(3).tolist()}")
+    return list(map(str, paths))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("controllers", nargs="*", default=["mpc", "sac", "dqn", "pid"])
+    parser.add_argument("--jobs", type=int, default=1)
+    arguments = parser.parse_args()
+    rows = {name: {"controller": name} for name in arguments.controllers}
+    with tempfile.TemporaryDirectory() as folder:
+        columns = {
+            "preview 5": {},
+            "preview 1": {"preview": 1},
+            "rough": {"conditions": "rough"},
+            "20 courses near the walls": {"course": wall_courses(Path(folder), 20)},
+        }
+        for column, options in columns.items():
+            document = Study({"controller": arguments.controllers} | options, None).run(arguments.jobs)
+            for result in racer_results(document):
+                score = Estimate.of([episode["score"] for episode in result.episodes])
+                rows[result.controller][column] = f"{score} ({sum(e['crashes'] for e in result.episodes)})"
+    print_table("Means of seeds 0 to 99 with 95% intervals, and all crashes in brackets", list(rows.values()))
+
+
+if __name__ == "__main__":
+    main()
