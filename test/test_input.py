@@ -23,6 +23,7 @@ CLEAN = "waypoints:\n  - [-4.0, 16.5]\n  - [3, 9]\n"
         CLEAN.replace("\n", "\r\n"),
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
+        CLEAN.replace(" ", "\N{NO-BREAK SPACE}"),
         "# my course\n---\nwaypoints:  # two\n- [-4, 1.65e1]\n\n- [+3., 09]   \n...\n",
         "waypoints: [['-4', \"16.5\"], {x: 3, z: 9},]",
         "waypoints:\n  - - -4\n    - 16.5\n  - [3,9]",

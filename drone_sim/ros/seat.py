@@ -132,7 +132,11 @@ class Seat:
     def _on_pilot(self, message: String) -> None:
         self.pilot = json.loads(message.data)
         if self.pilot["state"] in ("failed", "quit") and not self.silent and self.status.phase != "finished":
-            self.give_up("has " + self.pilot["state"])
+            if self.pilot["state"] == "quit":  # a person's choice is no error
+                self.silent = True
+                self._mark("quit")
+            else:
+                self.give_up("has failed")
             self._heard()
 
     def _on_thrust(self, message: JointState) -> None:

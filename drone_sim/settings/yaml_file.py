@@ -14,6 +14,7 @@ from drone_sim.errors import InputError
 MAX_BYTES = 32 * 2**20
 MAX_DEPTH = 20
 MAX_VALUES = 3_000_000  # counted with every alias expanded
+HINTS = {b"\n\t": " (indent with spaces, not tabs)", b"```": " (remove the ``` lines)"}
 NULLS = ("", "~", "null", "Null", "NULL")
 
 
@@ -26,12 +27,13 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: {error.strerror}") from None
     if len(content) > MAX_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MiB")
+    content = content.replace("\N{NO-BREAK SPACE}".encode(), b" ")  # as pasted from a web page
     try:
         documents = _Builder(yaml.parse(content, yaml.CBaseLoader)).documents()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = " ".join(filter(None, [error.problem, error.context]))
-        hint = " (indent with spaces, not tabs)" if b"\n\t" in content else ""
+        hint = "".join(words for mark, words in HINTS.items() if mark in content)
         raise InputError(f"{path}, line {line}: {cause}{hint}") from None
     except yaml.reader.ReaderError as error:
         raise InputError(f"{path}: not UTF-8 text ({error.reason})") from None

@@ -47,7 +47,7 @@ def score_distributions(results: Sequence[RacerResult], colours: Mapping[str, st
 
 @rc_context(STYLE)
 def flight_paths(flights: Mapping[str, Flight], colours: Mapping[str, str], settings: Settings) -> bytes:
-    columns = min(len(flights), 4)
+    columns = 2 if len(flights) == 4 else min(len(flights), 3)
     rows = -(-len(flights) // columns)
     figure = Figure(figsize=(max(4.5, min(9, 4.5 * columns)), rows * min(4.5, 9 / columns) + 0.3))
     shown = slice(0, ticks(PATH_SECONDS) + 1)
@@ -98,6 +98,6 @@ def sweep_curves(setting: str, points: Mapping[float, Sequence[RacerResult]], co
         )
         crash_axes.plot(values, [result.average("crashes") for result in results], marker="o", color=colours[name])
     score_axes.set(xlabel=setting, ylabel="score")
-    crash_axes.set(xlabel=setting, ylabel="crashes in an episode")
+    crash_axes.set(xlabel=setting, ylabel="crashes in an episode", ylim=(-0.02, max(0.5, crash_axes.get_ylim()[1])))
     score_axes.legend(handles=lines, frameon=False)
     return png(figure)
