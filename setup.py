@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 from setuptools import find_packages, setup
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent  # colcon may run this through a link
 manifest = ElementTree.parse(HERE / "package.xml")
 
 setup(
