@@ -76,9 +76,7 @@ class Mpc(Autopilot):
         """The fields of a plan that come from the parameters and the briefing."""
         parameters, drone, conditions = self.parameters, self.briefing.drone, self.briefing.conditions
         radius, box = self.briefing.rules["capture_radius"], self.guard.box
-        tuning = {
-            name: value for name, value in parameters.model_dump().items() if name in (PLAN.names or ())
-        }
+        tuning = {name: value for name, value in parameters.model_dump().items() if name in (PLAN.names or ())}
         if not conditions.calm:
             # The estimate runs ahead of the referee, so word of a pop comes late.
             late = conditions.command_delay + math.ceil(2.0 * conditions.motor_lag / TICK)
@@ -147,11 +145,7 @@ def _extend(plan: Record, knots: np.ndarray, model: Record, waypoints: np.ndarra
     kept = end = before = 0  # the legs kept, and the last two of their gates
     while gate and gate != stuck and kept < len(waypoints):
         knot = knots[gate]
-        if (
-            knot.waypoint_x != waypoints[kept, 0]
-            or knot.waypoint_z != waypoints[kept, 1]
-            or shortfall(knot) > LOST
-        ):
+        if knot.waypoint_x != waypoints[kept, 0] or knot.waypoint_z != waypoints[kept, 1] or shortfall(knot) > LOST:
             break
         kept, before, end, gate = kept + 1, end, gate, next_gate(plan, knots, gate)
     if end and not gate and (kept == len(waypoints) or end >= HORIZON or knots[end].partial):

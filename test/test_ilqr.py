@@ -85,9 +85,7 @@ def test_a_step_is_the_exact_bounded_minimum_and_held_inputs_get_no_feedback():
 
 def test_parking_a_car_with_bounded_inputs_agrees_with_casadi():
     heading, speed = STATE[2], STATE[3]
-    rates = casadi.vertcat(
-        speed * casadi.cos(heading), speed * casadi.sin(heading), speed * INPUT[0], INPUT[1]
-    )
+    rates = casadi.vertcat(speed * casadi.cos(heading), speed * casadi.sin(heading), speed * INPUT[0], INPUT[1])
     following, running = STATE + 0.2 * rates, 0.05 * casadi.sumsqr(INPUT)
     final, start, steps = (
         5.0 * casadi.sumsqr(STATE - [3.0, 2.0, 0.0, 0.0]),

@@ -26,7 +26,7 @@ def by_autograd(network, inputs):
     weights = network.weights.clone().requires_grad_()
     layers = network._split(weights)
     for weight, bias in layers[:-1]:
-        inputs = (inputs @ weight + bias).relu()
+        inputs = torch.nn.functional.leaky_relu(inputs @ weight + bias, network.leak)
     return inputs @ layers[-1][0] + layers[-1][1], weights
 
 

@@ -100,9 +100,7 @@ def test_the_derivatives_of_the_cost_match_central_differences(final):
         knot["trial_state"], knot["trial_input"], knot["gradient"], knot["hessian"] = both[:6], both[6:], 0, 0
         return knot_cost(plan, knot, final, True), knot["gradient"].copy(), knot["hessian"].copy()
 
-    point = np.array(
-        [13.0, 0.5, 0.7, 6.0, -3.0, -5.0, 9.0, 6.0, 0.07]
-    )  # outside the disc, and into two walls
+    point = np.array([13.0, 0.5, 0.7, 6.0, -3.0, -5.0, 9.0, 6.0, 0.07])  # outside the disc, and into two walls
     _, gradient, hessian = expanded(point)
     assert gradient == pytest.approx(central_differences(lambda both: expanded(both)[0], point), abs=1e-5)
     excess = hessian - central_differences(lambda both: expanded(both)[1], point)
@@ -153,9 +151,7 @@ def test_it_holds_its_marks_within_the_thrust_limits(preview, conditions, mark):
 )
 def test_hard_courses_are_flown_briskly_and_without_a_crash(write, preview, conditions, guard):
     courses = [write(name, waypoints=points) for name, (points, _) in COURSES.items()]
-    race = Race(
-        course=courses, preview=preview, conditions=conditions, config=write("c", mpc={"guard": guard})
-    )
+    race = Race(course=courses, preview=preview, conditions=conditions, config=write("c", mpc={"guard": guard}))
     race.fly(20)
     for (name, (_, least)), score, crashes in zip(COURSES.items(), race.scores, race.crashes, strict=True):
         assert crashes == 0, name
