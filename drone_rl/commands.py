@@ -44,12 +44,14 @@ def read_options(
     parser = Parser(f"train {name}", f"{summary}; the defaults shown are for the task {task}")
     parser.add_model(Job, {"task": task})
     parser.add_model(model, shipped_recipe(name, task), skip=["env"])
+    parser.add_argument("--env", nargs="+", metavar="KEY=VALUE", help="keyword arguments for the environment")
     changes = parser.values(words)
+    env = dict(pair.partition("=")[::2] for pair in changes.pop("env", []))
     given = take(changes, Job)
     job = validate(Job, {"task": task} | given, "")
     check_writable(job.out, directory=True)
     if job.resume:
-        job, recipe = _resumed(job, given, model, changes)
+        job, recipe = _resumed(job, given, model, changes, env)
     else:
         for existing in (job.out / CHECKPOINT, job.out / POLICY):
             if existing.exists():
@@ -60,11 +62,13 @@ def read_options(
             raise InputError(f"{job.config}: train: expected indented lines of the form 'key: value'")
         values = values | from_file | {"env": values["env"] | from_file.get("env", {})}
         validate(model, values, job.config, within="train")
-        recipe = validate(model, values | changes, "")
+        recipe = validate(model, values | changes | {"env": values["env"] | env}, "")
     return job, recipe
 
 
-def _resumed(job: Job, given: dict[str, Any], model: type[Recipe], changes: dict[str, Any]) -> tuple[Job, Recipe]:
+def _resumed(
+    job: Job, given: dict[str, Any], model: type[Recipe], changes: dict[str, Any], env: dict[str, str]
+) -> tuple[Job, Recipe]:
     """The run's own settings. Only its budget and its hardware may change."""
     path = job.out / CHECKPOINT
     if not path.exists():
@@ -73,6 +77,7 @@ def _resumed(job: Job, given: dict[str, Any], model: type[Recipe], changes: dict
 
     run = read_header(path)["run"]
     recipe = validate(model, run["recipe"], path)
+    changes = changes | {"env": recipe.env | env}
     budget = {"minutes": None, "steps": None} if job.minutes or job.steps else {}
     job = validate(Job, run["job"] | budget | given, "")
     now = job.model_dump(mode="json") | validate(model, run["recipe"] | changes, "").model_dump(mode="json")

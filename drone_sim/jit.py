@@ -1,10 +1,11 @@
 """Compiled kernels, and the record arrays that they work on."""
 
+import fcntl
 import hashlib
 import os
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -39,9 +40,24 @@ def kernel(function: Function) -> Function:
     usual = numba.config.CACHE_DIR  # type: ignore[attr-defined]
     numba.config.CACHE_DIR = str(_CACHE / _digest(function.__module__))  # type: ignore[attr-defined]
     try:
-        return numba.njit(cache=True, error_model="numpy", nogil=True)(function)  # type: ignore[return-value]
+        compiled: Any = numba.njit(cache=True, error_model="numpy", nogil=True)(function)
     finally:
         numba.config.CACHE_DIR = usual  # type: ignore[attr-defined]
+    if store := getattr(compiled, "_cache", None):  # there is none under NUMBA_DISABLE_JIT
+        store.load_overload = partial(_locked, store.cache_path, store.load_overload)
+        store.save_overload = partial(_locked, store.cache_path, store.save_overload)
+    return compiled
+
+
+def _locked(folder: str, action: Callable[..., Any], *arguments: Any) -> Any:
+    """Nodes compile at the same moment, and numba could file one's code under another's signature."""
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    lock = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return action(*arguments)
+    finally:
+        os.close(lock)
 
 
 def records(count: int, dtype: np.dtype, **values: Any) -> np.ndarray:
