@@ -34,7 +34,9 @@ setup(
             "ros-ament-index-python==1.11.0",
         ],
         "train": ["torch>=2.4", "gymnasium>=1.1", "tensorboard>=2.16"],
+        "cluster": ["distributed"],
         "dev": [
+            "distributed",
             "casadi",
             "hypothesis",
             "import-linter",

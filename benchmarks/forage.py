@@ -6,13 +6,13 @@ Seconds are processor time on one thread, so runs may share a machine.
 
 import argparse
 import time
+from functools import partial
 from statistics import median
 from typing import Any
 
 import numpy as np
 import torch
 from common import IMAGES
-from joblib import Parallel, delayed
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
@@ -20,6 +20,7 @@ from drone_rl.dqn import DqnAgent
 from drone_rl.learner import Learner
 from drone_rl.recipes import DqnRecipe, shipped_recipe
 from drone_sim.comparison import Estimate
+from drone_sim.parallel import Workers
 from drone_sim.view.plots import STYLE, png
 from drone_sim.view.progress import progress_bar
 from drone_sim.view.table import print_table
@@ -131,10 +132,10 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--seeds", type=int, default=5)
     arguments = parser.parse_args()
-    calls = [delayed(train)(variant, seed) for variant in VARIANTS for seed in range(arguments.seeds)]
+    calls = [partial(train, variant, seed) for variant in VARIANTS for seed in range(arguments.seeds)]
     runs = []
     with progress_bar("training", len(calls)) as update:
-        for run in Parallel(arguments.jobs, return_as="generator")(calls):
+        for run in Workers(jobs=arguments.jobs).run(calls):
             runs.append(run)
             update(1)
     results = dict(zip(VARIANTS, np.reshape(runs, (len(VARIANTS), arguments.seeds, EPISODES, 2)), strict=True))

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from drone_sim.comparison import Estimate
+from drone_sim.parallel import Workers
 from drone_sim.results import racer_results
 from drone_sim.study import Study
 from drone_sim.view.table import print_table
@@ -35,7 +36,7 @@ def main() -> None:
             "20 courses near the walls": {"course": wall_courses(Path(folder), 20)},
         }
         for column, options in columns.items():
-            document = Study({"controller": arguments.controllers} | options, None).run(arguments.jobs)
+            document = Study({"controller": arguments.controllers} | options, None).run(Workers(jobs=arguments.jobs))
             for result in racer_results(document):
                 score = Estimate.of([episode["score"] for episode in result.episodes])
                 rows[result.controller][column] = f"{score} ({sum(e['crashes'] for e in result.episodes)})"

@@ -183,9 +183,7 @@ def commit(belief: Record, sent: np.ndarray, i: int, left: float, right: float) 
 
 
 @kernel
-def _estimate_all(
-    beliefs: np.ndarray, sent: np.ndarray, measured: np.ndarray, flying: np.ndarray
-) -> np.ndarray:
+def _estimate_all(beliefs: np.ndarray, sent: np.ndarray, measured: np.ndarray, flying: np.ndarray) -> np.ndarray:
     states = measured.copy()
     for i in range(len(beliefs)):
         if flying[i]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 INSTALL_RECIPE = 'follow "Install" in the drone_sim README'
+EXTRAS = {"torch": "train", "gymnasium": "train", "tensorboard": "train", "distributed": "cluster"}
 
 
 class DroneSimError(Exception):
@@ -29,7 +30,7 @@ def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
 def explain(error: Exception) -> str:
     """One message for a failure that a command's user can put right."""
     if isinstance(error, ImportError):
-        extra = "train" if error.name in ("torch", "gymnasium", "tensorboard") else None
+        extra = EXTRAS.get(error.name or "")
         remedy = f"run `pip install '.[{extra}]'` in the drone_sim folder" if extra else INSTALL_RECIPE
         return f"the Python package {error.name!r} is missing or too old; {remedy}"
     if isinstance(error, OSError) and error.strerror:

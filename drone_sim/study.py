@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from drone_sim.comparison import Estimate
 from drone_sim.errors import InputError
 from drone_sim.evaluation import BATCH, check_evaluable, evaluate, plan_episodes, trace
+from drone_sim.parallel import Workers
 from drone_sim.results import Flight, RacerResult, results_document
 from drone_sim.settings.resolve import resolve
 from drone_sim.settings.schema import Conditions, Settings
@@ -15,6 +17,7 @@ from drone_sim.settings.section import validate
 from drone_sim.units import TICK
 
 MAX_SWEEP = 100
+CLUSTER_SHARES = 8  # parts, at the least, into which one racer's episodes are cut for a cluster
 
 
 class Study:
@@ -62,14 +65,14 @@ class Study:
         swept = self.sweep[1].values() if self.sweep else ()
         return [self.settings, *(self.settings.model_copy(update={"conditions": each}) for each in swept)]
 
-    def run(self, jobs: int = 1, progress: Callable[[float], None] = lambda episodes: None) -> dict[str, Any]:
+    def run(self, workers: Workers, progress: Callable[[float], None] = lambda episodes: None) -> dict[str, Any]:
         """Fly everything, and return the results document."""
         racers = self.settings.racers
         runs = [(variant, racer) for variant in self._variants() for racer in racers]
-        if jobs == 1:
+        if workers.serial:
             results = [evaluate(*run, self._seeds, self._courses, progress=progress) for run in runs]
         else:
-            results = self._run_in_parallel(runs, jobs, progress)
+            results = self._run_in_parallel(runs, workers, progress)
         document = results_document(self.settings, results[: len(racers)] + self._recorded_results())
         if self.sweep:
             for number, value in enumerate(self.sweep[1], 1):
@@ -81,20 +84,18 @@ class Study:
             document["sweep"] = {"setting": self.sweep[0], "points": points}
         return document
 
-    def _run_in_parallel(self, runs: list[Any], jobs: int, progress: Callable[[float], None]) -> list[RacerResult]:
-        from joblib import Parallel, delayed
-
-        size = min(BATCH, -(-len(self._seeds) // jobs))
+    def _run_in_parallel(
+        self, runs: list[Any], workers: Workers, progress: Callable[[float], None]
+    ) -> list[RacerResult]:
+        size = min(BATCH, -(-len(self._seeds) // (CLUSTER_SHARES if workers.cluster else workers.jobs)))
         shares = [slice(first, first + size) for first in range(0, len(self._seeds), size)]
-        calls = (delayed(evaluate)(*run, self._seeds[s], self._courses[s]) for run in runs for s in shares)
-        parts, results = Parallel(jobs, return_as="generator")(calls), []
-        for _, racer in runs:
-            results.append(RacerResult(racer.name))
-            for _ in shares:
-                part = next(parts)
-                results[-1] = replace(part, episodes=results[-1].episodes + part.episodes)
-                progress(len(part.episodes))
-        return results
+        calls = (partial(evaluate, *run, self._seeds[share], self._courses[share]) for run in runs for share in shares)
+        parts = []
+        for part in workers.run(calls):
+            parts.append(part)
+            progress(len(part.episodes))
+        groups = (parts[first : first + len(shares)] for first in range(0, len(parts), len(shares)))
+        return [replace(group[0], episodes=[e for part in group for e in part.episodes]) for group in groups]
 
     def _recorded_results(self) -> list[RacerResult]:
         results = []

@@ -14,7 +14,9 @@ def test_it_works_through_every_door(ros, tmp_path, write, monkeypatch):
     chaser, bag, results = ("--controller", EXAMPLES / "my_controller.py"), tmp_path / "bag", ros.results_file
     options = ("--task", "beacon", "--duration", 6, "--conditions", "rough", "--speed", 0)
     assert ros.cli("race", *chaser, *options, "--record", bag).finish() == 0
-    assert ros.cli("eval", *chaser, "--bag", bag, "--episodes", 3, "--report", tmp_path, "--json", results).finish() == 0
+    assert (
+        ros.cli("eval", *chaser, "--bag", bag, "--episodes", 3, "--report", tmp_path, "--json", results).finish() == 0
+    )
     assert ros.cli("replay", bag, "--gif", tmp_path / "a.gif", "--duration", 0.2).finish() == 0
     in_process, recorded = (result["episodes"][0] for result in json.loads(results.read_text())["results"])
     assert recorded == in_process | {"recorded": True}

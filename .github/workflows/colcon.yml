@@ -26,7 +26,7 @@ jobs:
           python3 -m venv --system-site-packages /opt/venv
           /opt/venv/bin/pip install torch --index-url https://download.pytorch.org/whl/cpu
           /opt/venv/bin/pip install -r src/drone_sim/requirements.txt \
-            gymnasium tensorboard stable-baselines3 casadi hypothesis
+            gymnasium tensorboard stable-baselines3 casadi hypothesis distributed
       - name: Build and test
         run: |
           source /opt/ros/${{ matrix.distro }}/setup.bash

@@ -8,6 +8,7 @@ from pydantic import Field
 from drone_sim.cli.main import COMMANDS
 from drone_sim.cli.options import Parser, take
 from drone_sim.files import check_writable
+from drone_sim.parallel import Workers
 from drone_sim.settings.defaults import shipped
 from drone_sim.settings.schema import Options
 from drone_sim.settings.section import OneOrMany, Section, UserPath, Whole, validate
@@ -25,15 +26,16 @@ class EvalOptions(Section):
     bag: Annotated[list[UserPath], OneOrMany] = Field([], description="recorded races to compare as well")
     sweep: str | None = Field(None, description="vary one condition, as in wind=0,1,2,4")
     report: UserPath | None = Field(None, description="write a page with plots into this directory")
-    jobs: Whole = Field(1, ge=1, le=1024, description="processes to spread the episodes over")
 
 
 def main(words: Sequence[str]) -> None:
     parser = Parser("eval", COMMANDS["eval"])
     parser.add_model(Options, shipped(), skip=LIVE_ONLY)
     parser.add_model(EvalOptions)
+    parser.add_model(Workers)
     arguments = parser.values(words)
     options = validate(EvalOptions, take(arguments, EvalOptions), "")
+    workers = validate(Workers, take(arguments, Workers), "")
     if options.report:
         check_writable(options.report, directory=True)
     from drone_sim.results import write_results
@@ -46,7 +48,7 @@ def main(words: Sequence[str]) -> None:
     if destination:
         check_writable(destination)
     with progress_bar("flying", study.size) as update:
-        document = study.run(options.jobs, update)
+        document = study.run(workers, update)
     print_ranking(document)
     if study.sweep:
         print_table(f"\nscore against {study.sweep[0]}", study.sweep_rows())

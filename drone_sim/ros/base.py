@@ -7,13 +7,15 @@ from collections.abc import Callable
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
+from rclpy.timer import Timer
 from std_msgs.msg import String
 
 from drone_sim import topics
-from drone_sim.errors import DroneSimError
+from drone_sim.errors import DroneSimError, unknown
 from drone_sim.settings.schema import Options, Settings
 
 HISTORY = 64  # ticks that a publisher keeps, for listeners that are slow or late
@@ -56,10 +58,28 @@ class RaceNode(Node):
             "launcher", 0, "process id of the starter; the node ends with it, and joins only its race"
         )
 
-    def declare(self, name: str, value: Any, description: str | None, *, read_only: bool = True) -> Any:
-        """Typing is dynamic because users write `2` for `2.0`. The settings' schema does the checking."""
+    def declare(
+        self, name: str, value: Any, description: str | None, *, read_only: bool = True, resolved: bool = False
+    ) -> Any:
+        """Typing is dynamic because users write `2` for `2.0`. The settings' schema does the checking.
+
+        A `resolved` value already takes account of what the node was started with.
+        """
         descriptor = ParameterDescriptor(description=description or name, dynamic_typing=True, read_only=read_only)
-        return self.declare_parameter(name, value, descriptor).value
+        return self.declare_parameter(name, value, descriptor, ignore_override=resolved).value
+
+    def every(self, seconds: float, callback: Callable[[], None]) -> Timer:
+        """A timer that neither `use_sim_time` nor a change of the date can stop."""
+        return self.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def given(self) -> dict[str, Any]:
+        """The parameters that this node was started with, declared or not."""
+        return {name: parameter.value for name, parameter in self._parameter_overrides.items()}
+
+    def warn_of_unknown_parameters(self) -> None:
+        for name in self.given():
+            if not self.has_parameter(name):
+                self.get_logger().warning(unknown("parameter", name, self.list_parameters([], 0).names))
 
     def listen(
         self,

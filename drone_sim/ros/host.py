@@ -50,7 +50,7 @@ class ControllerHost(Follower):
             for name, value in usual.items()
             if _fits_ros(value)
         }
-        self._overridden = {name for name in self._values if name in self._parameter_overrides}
+        self._overridden = {name for name in self._values if name in self.given()}
         if None not in self._values.values():
             validate(self._kind.Parameters, self._values, f"racer {self.racer}")
         self.add_on_set_parameters_callback(self._on_parameters)

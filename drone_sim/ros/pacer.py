@@ -3,17 +3,16 @@
 import time
 from collections.abc import Callable
 
-from rclpy.node import Node
-
+from drone_sim.ros.base import RaceNode
 from drone_sim.units import TICK
 
 CATCH_UP = 0.25  # seconds of lost time that are made good: a hiccup, but not a stall
 
 
 class Pacer:
-    def __init__(self, node: Node, speed: float, wake: Callable[[], None]) -> None:
+    def __init__(self, node: RaceNode, speed: float, wake: Callable[[], None]) -> None:
         """`wake` is called whenever a tick may have fallen due."""
-        self._timer = node.create_timer(TICK, wake)
+        self._timer = node.every(TICK, wake)
         self.set_speed(speed)
 
     def set_speed(self, speed: float) -> None:

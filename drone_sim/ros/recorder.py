@@ -70,7 +70,7 @@ class Recorder(Follower):
         for topic, kind in stamped.items():
             self._record(kind, topic, self._on_stamped)
         self._every_tick = [topic for topic in stamped if topic not in slower]
-        self.create_timer(0.05, self._save)
+        self.every(0.05, self._save)
 
     def _record(self, kind: type, topic: str, handler: Any, qos: QoSProfile = EVERYTHING) -> None:
         assert self._bag

@@ -72,6 +72,7 @@ def run_nodes(specs: Sequence[NodeSpec]) -> int:
     try:
         for spec in specs:
             nodes.append(make_node(spec))
+            nodes[-1].warn_of_unknown_parameters()
             executor.add_node(nodes[-1])
         thread.start()
         while not (caught or failures or nodes[0].done):

@@ -38,16 +38,15 @@ UNSAVED_TICKS = HISTORY - 4  # how far the clock may run ahead of the bag on dis
 class Simulator(RaceNode):
     def __init__(self, **keywords: Any) -> None:
         super().__init__("simulator", **keywords)
-        given = {
-            name: self.declare(name, "", field.description, read_only=name != "speed")
-            for name, field in Options.described().items()
-            if name != "network"
-        }
-        self.settings = settings = resolve(**given, network=self.get_parameter("network").value)
+        fields = Options.described()
+        self.settings = settings = resolve(**{name: value for name, value in self.given().items() if name in fields})
         self.options = options = settings.options
+        for name, value in options.model_dump(mode="json", exclude={"network"}).items():
+            shown = "" if value in (None, []) else value
+            self.declare(name, shown, fields[name].description, read_only=name != "speed", resolved=True)
         check_race(settings, starts_nodes=False)
         self._claim = claim_domain()
-        if options.network:
+        if os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] != "LOCALHOST":
             time.sleep(LOOK_AROUND)
             if self.count_publishers(topics.STATE):
                 raise second_race_error()
@@ -72,13 +71,9 @@ class Simulator(RaceNode):
 
         self.create_subscription(Time, topics.RECORDED, self._on_recorded, LIVE)
         self.create_service(SetBool, topics.PAUSE, self._on_pause)
-        for name, action in (
-            (topics.STEP, self._step),
-            (topics.RESET, self._reset),
-            (topics.STOP, self._finish),
-        ):
+        for name, action in ((topics.STEP, self._step), (topics.RESET, self._reset), (topics.STOP, self._finish)):
             self.create_service(Trigger, name, self._service(action))
-        self.create_timer(WATCH_PERIOD, self._watch)
+        self.every(WATCH_PERIOD, self._watch)
         self._pacer = Pacer(self, options.speed, self._advance)
         self.add_on_set_parameters_callback(self._on_parameters)
 

@@ -1,5 +1,6 @@
 """The base of every group of settings, and the wording of what is wrong with one."""
 
+import os
 import re
 import reprlib
 from pathlib import Path
@@ -36,11 +37,12 @@ SectionT = TypeVar("SectionT", bound=BaseModel)
 
 
 def _comma_list(value: Any) -> Any:
-    """`a,b`, `[a, b]` and `["a,b", c]` as one flat list."""
+    """`a,b`, `[a, b]` and `["a,b", c]` as one flat list. A file's name may hold a comma."""
     if value is None:
         return []
     items = value if isinstance(value, list | tuple) else [value]
-    return [part.strip() for item in items for part in str(item).split(",") if part.strip()]
+    groups = ([str(item)] if os.path.isfile(str(item)) else str(item).split(",") for item in items)  # noqa: PTH113
+    return [part.strip() for group in groups for part in group if part.strip()]
 
 
 def _as_list(value: Any) -> Any:
