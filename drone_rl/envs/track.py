@@ -1,0 +1,143 @@
+"""`DroneTrack-v0`."""
+
+from typing import Any, Literal
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from drone_controllers.estimator import Estimator
+from drone_controllers.track_harness import GAINS, OWN_SIZE, TrackHarness
+from drone_rl.envs.batch import WORLD_OPTIONS, Batch
+from drone_sim.jit import kernel
+from drone_sim.pilot import brief
+from drone_sim.rng import uniform
+from drone_sim.settings.resolve import resolve_world
+from drone_sim.settings.section import Section, validate
+from drone_sim.tasks.track import Track, TrackRules
+from drone_sim.tasks.track_camera import PERIOD, PIXELS, STANDARD_RANGE
+from drone_sim.world import LIE_STILL, World, begin, place, spawn_state
+
+VARIETY_STREAM = 136
+IMAGE_SIZE, TRUTH_SIZE = PIXELS * PIXELS * 3, 9
+BOUND = 1000.0  # of the values after the image
+
+
+class TrackEnvOptions(Section):
+    """Keyword arguments of `gymnasium.make`, besides duration, conditions, config and the task's rules."""
+
+    drive: Literal["pid", "rotors"] = "pid"
+    varied: bool = False  # each episode has anything from none to all of the look-alikes and bridges
+    privileged: bool = False
+    holding_reward: float = 1.25
+    size_weight: float = 1.0
+    gap_weight: float = 2.0
+    loss_penalty: float = 10.0
+
+
+class TrackBatch(Batch):
+    """Actions: two values in [-1, 1] for `TrackHarness`, which last until the next frame.
+
+    Observations: the (64, 64, 3) image, flattened and scaled to [0, 1], then the six `own_states`.
+    `privileged` adds nine true values for a critic: `Track.labels`, and the target's motion and length.
+    Reward: `holding_reward`, less the centring error, `size_weight` times the size error, and `gap_weight`
+    times the square of the ground distance to the target over the altitude.
+    Losing the target or leaving the band costs `loss_penalty` and terminates; `duration` truncates.
+    """
+
+    period = PERIOD
+    task: Track
+
+    def __init__(self, count: int, **keywords: Any) -> None:
+        settings = resolve_world("track", **{name: keywords.pop(name, None) for name in WORLD_OPTIONS})
+        changes = {name: keywords.pop(name) for name in TrackRules.model_fields if name in keywords}
+        rules = validate(TrackRules, settings.rules | changes, "")
+        self.settings = settings = settings.model_copy(update={"rules": rules.model_dump()})
+        Track.check(settings)
+        self.options = options = validate(TrackEnvOptions, keywords, "")
+        is_pixel = np.arange(IMAGE_SIZE + OWN_SIZE + TRUTH_SIZE * options.privileged) < IMAGE_SIZE
+        low, high = np.where(is_pixel, [[0], [1]], [[-BOUND], [BOUND]]).astype(np.float32)
+        self.observation_space, self.action_space = Box(low, high), Box(-1, 1, (2,), np.float32)
+        super().__init__(count)
+        seeds, briefing = np.zeros(count, int), brief(settings, count)
+        self.task, self.world = Track(settings, seeds, []), World(settings, seeds, Track.spawn(settings))
+        self._harness, self._estimator = TrackHarness(briefing, self.flight()[1]), Estimator(briefing)
+        self._sensed = np.zeros((count, 6))
+
+    def begin(self, which: np.ndarray, seeds: np.ndarray) -> None:
+        task, world = self.task, self.world
+        if self.options.varied:
+            for draw, name in enumerate(("look_alikes", "bridges")):
+                choices = getattr(task.rules, name) + 1
+                task.standings[name][which] = [int(choices * uniform(s, VARIETY_STREAM, draw)) for s in seeds]
+        task.begin(which, seeds)
+        _respawn(which, seeds, world.bodies, world.states, world.past)
+        fresh = np.isin(np.arange(len(self._sensed)), which)
+        self._harness.reset(fresh)
+        self._estimator.reset(fresh)
+        self._sense(fresh)
+        self._observe(which)
+
+    def step(self) -> None:
+        if not np.isfinite(self.actions).all():
+            raise ValueError(f"an action must be finite, got {self.actions}")
+        standings, options = self.task.standings, self.options
+
+        def errors() -> np.ndarray:
+            return standings["centring_total"] + options.size_weight * standings["size_total"]
+
+        before = errors()
+        self._harness.take(self.actions)
+        for _ in range(PERIOD):
+            thrusts = self._harness.command(self._sensed, self._estimator.models)
+            self._estimator.commit(thrusts)
+            self.world.step(thrusts, LIE_STILL * standings["finished"])
+            self.task.advance(self.world.states)
+            self._sense(standings["finished"] == 0)
+        lost = standings["finished"] > 0
+        # A drone that runs ever faster ahead of the target, looking back, keeps it centred for some seconds.
+        gap = (self.task.vehicles["x"][:, 0] - standings["x"]) / standings["z"]
+        cost = (errors() - before) / PERIOD + options.gap_weight * np.minimum(gap**2, 1.0)
+        self.outcomes[:, 0] = options.holding_reward - cost - options.loss_penalty * lost
+        self.outcomes[:, 1], self.outcomes[:, 2] = lost, ~lost & (standings["tick"] >= self.settings.ticks)
+        self.outcomes[:, 3] = standings["score"]
+        self._observe(np.arange(len(lost)))
+
+    def _sense(self, which: np.ndarray) -> None:
+        self._sensed[which] = self._estimator.estimate(self.world.measure(), which)[which]
+
+    def _observe(self, which: np.ndarray) -> None:
+        task, values = self.task, [self._harness.observe(self._sensed)]
+        task.photograph(which)
+        _copy_pixels(which, task.images.reshape(-1, IMAGE_SIZE), self.observations)
+        if self.options.privileged:
+            target, (x, z, _, vx, _, _) = task.vehicles[:, 0], self.world.states.T
+            motion = [target["x"] - x, target["speed"] - vx, (target["wanted_speed"] - target["speed"]) / 2]
+            rest = [STANDARD_RANGE * target["length"] - z, task.standings["out_of_view"] / 30]
+            values += [task.labels(), np.stack(motion + rest, 1)]
+        self.observations[which, IMAGE_SIZE:] = np.hstack(values)[which].clip(-BOUND, BOUND)
+
+    def memory(self) -> dict[str, np.ndarray]:
+        task, world, harness, estimator = self.task, self.world, self._harness, self._estimator
+        return {
+            **{"standings": task.standings, "vehicles": task.vehicles, "sensed": self._sensed},
+            **{"bodies": world.bodies, "states": world.states, "past": world.past},
+            **{"loops": harness.loops, "velocities": harness.velocities},
+            **{"beliefs": estimator.models, "sent": estimator.sent},
+        }
+
+    def flight(self) -> tuple[str, dict[str, Any]]:
+        return TrackHarness.features, {"drive": self.options.drive, "gains": GAINS}
+
+
+@kernel
+def _respawn(which: np.ndarray, seeds: np.ndarray, bodies: np.ndarray, states: np.ndarray, past: np.ndarray) -> None:
+    for k, i in enumerate(which):
+        begin(bodies[i], seeds[k])
+        place(bodies[i], states, past, i, spawn_state(bodies[i]))
+
+
+@kernel
+def _copy_pixels(which: np.ndarray, images: np.ndarray, observations: np.ndarray) -> None:
+    for i in which:
+        for k in range(IMAGE_SIZE):
+            observations[i, k] = np.float32(images[i, k]) / np.float32(255.0)
