@@ -1,0 +1,1 @@
+"""Apprenticeship learning, after Abbeel, Coates, Quigley and Ng: a model and a cost from recorded flights."""

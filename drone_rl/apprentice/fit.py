@@ -1,0 +1,134 @@
+"""Fitting the model: least squares on accelerations, then the lagged criterion on simulated velocities."""
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.optimize import least_squares, minimize_scalar
+from scipy.signal import lfilter
+
+from drone_controllers.apprentice_model import Model, Told
+from drone_rl.apprentice.sorties import Sortie, seconds
+from drone_sim.errors import InputError
+from drone_sim.physics import step_batch
+from drone_sim.units import PITCH, PITCH_RATE, TICK, VX, VZ, ticks
+from drone_sim.world import kept_per_tick, noise_levels
+
+HORIZON = ticks(0.5)  # how far the lagged criterion simulates
+SETTLING = ticks(0.4)  # left out of each sortie, since the rotors' thrust at its start is unknown
+MAX_LAG = 0.5  # s
+LEAST_SECONDS = 2.0
+LEAST_VARIETY = 1e-3  # of a rotor's range; commands that vary less say nothing about the drone
+RATES = [VX, VZ, PITCH_RATE]
+# Floors that keep the weighting finite in calm air: noise on a rate, and force or torque left unexplained.
+LEAST_NOISE, LEAST_PUSH = 1e-3, 0.05
+
+
+def fit_model(told: Told, flights: list[Sortie]) -> Model:
+    return fit_lagged(told, flights, fit_one_step(told, flights))
+
+
+def lagged_commands(sortie: Sortie, lag: float) -> np.ndarray:
+    kept, first = kept_per_tick(lag), sortie.commands[0]
+    return first + lfilter([1.0 - kept], [1.0, -kept], sortie.commands - first, axis=0)
+
+
+def long_enough(flights: list[Sortie]) -> list[Sortie]:
+    return [sortie for sortie in flights if len(sortie.commands) >= SETTLING + HORIZON]
+
+
+def _check_informative(told: Told, flights: list[Sortie]) -> None:
+    if (usable := seconds(flights)) < LEAST_SECONDS:
+        raise InputError(f"a fit needs {LEAST_SECONDS:g} s of flight, and these bags have {usable:.1f} s")
+    left, right = np.concatenate([sortie.commands for sortie in flights]).T
+    for name, values in (("turns", left - right), ("climbs or sinks", left + right)):
+        if values.std() < LEAST_VARIETY * (told.thrust_max - told.thrust_min):
+            raise InputError(f"the drone never {name} in these bags, so no model can be fitted to them")
+
+
+def fit_one_step(told: Told, flights: list[Sortie]) -> Model:
+    """Linear least squares on each tick's acceleration. The lag is the one that best explains the turning."""
+    flights = long_enough(flights)
+    _check_informative(told, flights)
+    before = np.concatenate([sortie.states[SETTLING:-1] for sortie in flights])
+    after = np.concatenate([sortie.states[SETTLING + 1 :] for sortie in flights])
+    sin, cos = np.sin(before[:, PITCH]), np.cos(before[:, PITCH])
+
+    def in_body_frame(across: np.ndarray, up: np.ndarray) -> np.ndarray:
+        return np.r_[cos * across - sin * up, sin * across + cos * up]  # all forward values, then all upward
+
+    def thrusts(lag: float) -> np.ndarray:
+        return np.concatenate([lagged_commands(sortie, lag)[SETTLING:] for sortie in flights])
+
+    def turning_error(lag: float) -> float:
+        return float(np.linalg.lstsq(thrusts(lag), alpha, rcond=None)[1].sum())
+
+    ax, az, alpha = (after - before)[:, RATES].T / TICK
+    # The noise of the mean velocity, unlike that of either end, is independent of the difference's.
+    speeds = in_body_frame(*((before + after)[:, [VX, VZ]].T / 2))
+    lag = minimize_scalar(turning_error, bounds=(0.0, MAX_LAG), method="bounded").x
+    rotors = thrusts(lag)
+    upward = np.c_[rotors, np.ones(len(rotors))]
+    regressors = np.c_[np.r_[np.zeros_like(upward), upward], -speeds]
+    left, right, bias, drag = np.linalg.lstsq(regressors, in_body_frame(ax, az + told.gravity), rcond=None)[0]
+    mass, offset = 2.0 / (left + right), bias / (left + right)
+    left, right = np.linalg.lstsq((rotors + offset) * [1.0, -1.0], alpha, rcond=None)[0]
+    values = mass, (left - right) / (left + right), (left + right) / 2, max(drag * mass, 0.0), offset, lag
+    return _checked(Model(*map(float, (*values, told.gravity))))
+
+
+def _checked(model: Model) -> Model:
+    if not model.plausible:
+        raise InputError(f"no drone explains these flights: the best fit is {model}; record livelier ones")
+    return model
+
+
+def predictions(told: Told, model: Model, flights: list[Sortie]) -> tuple[np.ndarray, np.ndarray]:
+    """Simulated and recorded states, each (W, HORIZON, 6), over windows that start from a recorded state."""
+    starts, thrusts, recorded = [], [], []
+    for sortie in long_enough(flights):
+        end = len(sortie.commands) - (len(sortie.commands) - SETTLING) % HORIZON
+        starts.append(sortie.states[SETTLING:end:HORIZON])
+        thrusts.append(lagged_commands(sortie, model.lag)[SETTLING:end].reshape(-1, HORIZON, 2))
+        recorded.append(sortie.states[SETTLING + 1 : end + 1].reshape(-1, HORIZON, 6))
+    states, simulated = np.concatenate(starts), []
+    models = model.records(told, len(states))
+    for commands in np.concatenate(thrusts).swapaxes(0, 1) + model.offset:
+        states = step_batch(states, np.ascontiguousarray(commands), models)
+        simulated.append(states)
+    return np.stack(simulated, axis=1), np.concatenate(recorded)
+
+
+def _error_factors(told: Told, mass: float) -> list[np.ndarray]:
+    """For each of `RATES`, the Cholesky factor of the errors that even a perfect model makes in a window.
+
+    They come from the noise on each reading, the noise on the starting one, and the unknown wind.
+    """
+    conditions, clock = told.conditions, np.arange(HORIZON)
+    gusts = kept_per_tick(conditions.gust_time) ** abs(clock[:, None] - clock)
+    wind = (conditions.wind**2 / 6 + conditions.gust**2 * gusts) / mass**2
+    summed = TICK * np.tri(HORIZON)
+    noises = np.maximum(noise_levels(conditions)[RATES], LEAST_NOISE)
+    return [
+        np.linalg.cholesky(noise**2 * (np.eye(HORIZON) + 1.0) + summed @ (push + LEAST_PUSH**2 * gusts) @ summed.T)
+        for noise, push in zip(noises, (wind, wind, np.zeros_like(wind)), strict=True)
+    ]
+
+
+def fit_lagged(told: Told, flights: list[Sortie], guess: Model) -> Model:
+    """Minimise the error of simulating `HORIZON` ticks ahead, weighted so that wind is not taken for drag."""
+    factors = _error_factors(told, guess.mass)
+
+    def errors(values: np.ndarray) -> np.ndarray:
+        simulated, recorded = predictions(told, Model._make([*values, guess.gravity]), flights)
+        missed = (recorded - simulated)[..., RATES].T
+        return np.ravel([solve_triangular(*pair, lower=True) for pair in zip(factors, missed, strict=True)])
+
+    low = [1e-3 * guess.mass, -1.0, 0.0, 0.0, -np.inf, 0.0]
+    high = [np.inf, 1.0, np.inf, np.inf, np.inf, MAX_LAG]
+    best = least_squares(errors, guess[:-1], bounds=(low, high), x_scale="jac", max_nfev=50).x
+    return _checked(Model._make([*best.tolist(), guess.gravity]))
+
+
+def prediction_error(told: Told, model: Model, flights: list[Sortie]) -> np.ndarray:
+    """The RMS error in each of `RATES` after `HORIZON` ticks."""
+    simulated, recorded = predictions(told, model, flights)
+    return np.sqrt(np.mean((recorded - simulated)[:, -1, RATES] ** 2, axis=0))

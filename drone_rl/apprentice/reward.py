@@ -1,0 +1,134 @@
+"""Inverse reinforcement learning: weights under which the controller's features match the pilot's.
+
+Features are counted in units of the pilot's own, so a weight is a share of the pilot's cost. The controller
+step designs a controller for the weights and flies it in the learned model. The max-margin step finds the
+weights under which the pilot beats every controller so far by the most, near to the last weights.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from scipy.optimize import Bounds, LinearConstraint, minimize
+from scipy.signal import lfilter
+
+from drone_controllers.apprentice import Skill
+from drone_controllers.apprentice_cost import ERRORS, FEATURES, emphasis, targets
+from drone_controllers.apprentice_model import INTEGRAL, INTEGRAL_KEPT, Model, Told
+from drone_rl.apprentice.rehearsal import draw_winds, rehearse
+from drone_rl.apprentice.sorties import Demonstration, Sortie
+from drone_sim.physics import wrap
+from drone_sim.tasks.manoeuvre import Ideal, idealise
+from drone_sim.units import PITCH, TICK
+
+REHEARSALS = 5  # simulated flights for each demonstration, in each round
+MATCHED = 0.03  # the relative mismatch at which the search stops
+BOLDNESS = 2.0  # how far a margin pulls the weights, against their divergence from the last ones
+MOST_FACTOR = 2.0  # by which one step may change a weight
+LEAST_SHARE = 1e-3  # no feature becomes free, which keeps the controller's problem well posed
+LEAST_FEATURE = 1e-12
+
+
+@dataclass(frozen=True)
+class Inference:
+    weights: np.ndarray
+    pilot: np.ndarray  # the feature expectations of each
+    apprentice: np.ndarray
+
+    @property
+    def mismatch(self) -> float:
+        """The RMS over the features of the log of their ratio."""
+        return float(np.sqrt(np.mean(np.log(self.apprentice / self.pilot) ** 2)))
+
+
+def features(ideal: Ideal, model: Model, sortie: Sortie) -> np.ndarray:
+    """(T, F): each feature on each tick of a sortie, as far as the manoeuvre goes."""
+    wanted = targets(ideal, model)[sortie.start :][: len(sortie.commands)]
+    count, commands = len(wanted), sortie.commands + model.offset
+    last = np.r_[commands[:1], commands[: count - 1]]
+    # The rotors' thrusts are not measured, and no feature reads them.
+    errors = np.c_[sortie.states[:count], last, last, np.zeros(count), commands[:count]] - wanted
+    errors[:, PITCH] = wrap(errors[:, PITCH].copy())
+    errors[:, INTEGRAL] = lfilter([0.0, TICK], [1.0, -INTEGRAL_KEPT], errors[:, PITCH])
+    return (errors @ ERRORS.T) ** 2 * emphasis(ideal)[sortie.start :][:count]
+
+
+class Exercise:
+    """The demonstrations of one manoeuvre, and the same flights for a controller to try."""
+
+    def __init__(self, told: Told, model: Model, layout: dict | None, shown: list[Sortie], seed: int) -> None:
+        self.told, self.layout, self.shown = told, layout, shown
+        self.ideal = idealise(layout, told.arena)
+        self.pilot = [features(self.ideal, model, sortie) for sortie in shown]
+        length = len(self.ideal.states) + told.conditions.observation_delay + 1
+        random = np.random.default_rng(seed)
+        self.winds = np.hstack([draw_winds(told, model, each, length, REHEARSALS, random) for each in shown])
+        self.seeds = range(seed, seed + self.winds.shape[1])
+
+    def attempt(self, skill: Skill) -> list[np.ndarray]:
+        """Like `pilot`: the features on the very ticks of each demonstration."""
+        flown = rehearse(self.told, skill, self.layout, self.winds, self.seeds)
+        each = np.array([features(self.ideal, skill.model, sortie) for sortie in flown])
+        means = each.reshape(len(self.shown), REHEARSALS, -1, len(FEATURES)).mean(axis=1)
+        return [
+            mean[sortie.start - flown[0].start :][: len(ticks)]
+            for mean, sortie, ticks in zip(means, self.shown, self.pilot, strict=True)
+        ]
+
+
+def _expectation(flights: Iterable[list[np.ndarray]]) -> np.ndarray:
+    return np.concatenate(list(chain(*flights))).mean(axis=0) + LEAST_FEATURE
+
+
+def max_margin_step(shares: np.ndarray, excesses: np.ndarray) -> np.ndarray:
+    """Maximise t - KL(w, `shares`) / BOLDNESS over shares w, such that w . excess >= t for each row.
+
+    A row of `excesses` is one controller's features over the pilot's, less one. Without the divergence, early
+    weights fall on a few features, and their controllers fly too badly to be learned from.
+    """
+
+    def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
+        logs = np.log(point[:-1] / shares)
+        return point[:-1] @ logs / BOLDNESS - point[-1], np.r_[(logs + 1.0) / BOLDNESS, -1.0]
+
+    low = np.minimum(np.maximum(shares / MOST_FACTOR, LEAST_SHARE), shares)
+    best = minimize(
+        loss,
+        np.r_[shares, (excesses @ shares).min()],
+        jac=True,
+        method="SLSQP",
+        bounds=Bounds(np.r_[low, -np.inf], np.r_[shares * MOST_FACTOR, np.inf]),
+        constraints=[
+            LinearConstraint(np.c_[excesses, -np.ones(len(excesses))], lb=0.0),
+            LinearConstraint(np.r_[np.ones(len(shares)), 0.0], 1.0, 1.0),
+        ],
+        tol=1e-10,
+    ).x[:-1]
+    return best / best.sum()
+
+
+def infer_weights(
+    told: Told,
+    model: Model,
+    demonstrations: Sequence[Demonstration],
+    rounds: int,
+    first_seed: int,
+    progress: Callable[[], None] = lambda: None,
+) -> Inference:
+    """Alternate the two steps from equal shares, and return the closest match."""
+    layouts = {repr(each.layout): each.layout for each in demonstrations}.values()
+    exercises = [
+        Exercise(told, model, layout, [d.sortie for d in demonstrations if d.layout == layout], first_seed)
+        for layout in layouts
+    ]
+    pilot = _expectation(exercise.pilot for exercise in exercises)
+    shares, tried = np.full(len(FEATURES), 1.0 / len(FEATURES)), []
+    for _ in range(rounds):
+        skill = Skill(model, shares / pilot)
+        tried.append(Inference(skill.weights, pilot, _expectation(each.attempt(skill) for each in exercises)))
+        progress()
+        if tried[-1].mismatch < MATCHED:
+            break
+        shares = max_margin_step(shares, np.array([each.apprentice / pilot - 1.0 for each in tried]))
+    return min(tried, key=lambda each: each.mismatch)

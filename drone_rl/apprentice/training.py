@@ -1,0 +1,54 @@
+"""The apprenticeship, start to finish. It sees the real drone only through `fly`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from drone_controllers.apprentice import Skill
+from drone_controllers.apprentice_model import Model, Told
+from drone_rl.apprentice.fit import fit_model
+from drone_rl.apprentice.reward import Inference, infer_weights
+from drone_rl.apprentice.sorties import Demonstration, Sortie
+from drone_rl.envs.batch import FIRST_DRAWN_SEED
+
+REFITS, ROUNDS = 3, 30
+SEEDS_A_RUN = 1000
+
+
+@dataclass(frozen=True)
+class Apprenticeship:
+    models: list[Model]  # the first fit, then each refit
+    inference: Inference
+    flights: list[Sortie]  # all that the last fit saw
+
+    @property
+    def skill(self) -> Skill:
+        return Skill(self.models[-1], self.inference.weights)
+
+
+def learn(
+    told: Told,
+    flights: Sequence[Sortie],
+    demonstrations: Sequence[Demonstration],
+    fly: Callable[[Skill, dict | None, int], list[Sortie]],
+    *,
+    refits: int = REFITS,
+    rounds: int = ROUNDS,
+    seed: int = 0,
+    fit: Callable[[Told, list[Sortie]], Model] = fit_model,
+    progress: Callable[[], None] = lambda: None,
+) -> Apprenticeship:
+    """Fit a model to `flights` and infer a cost. Then fly, add the flight and refit, and infer the cost again.
+
+    There is no exploration: each flight is the best try at a demonstrated manoeuvre. Where the model is
+    wrong, that try goes astray, and so records the very data that the model lacked.
+    """
+    first_seed, data = FIRST_DRAWN_SEED + SEEDS_A_RUN * seed, list(flights)
+    models = [fit(told, data)]
+    inference = infer_weights(told, models[0], demonstrations, rounds, first_seed, progress)
+    for number in range(refits):
+        layout = demonstrations[number % len(demonstrations)].layout
+        data += fly(Skill(models[-1], inference.weights), layout, first_seed + SEEDS_A_RUN - 1 - number)
+        models.append(fit(told, data))
+    if refits:
+        inference = infer_weights(told, models[-1], demonstrations, rounds, first_seed, progress)
+    return Apprenticeship(models, inference, data)
