@@ -22,9 +22,8 @@ class Mlp:
 
     def __init__(self, sizes: Sequence[int], copies: int, device: torch.device, dtype: torch.dtype) -> None:
         self.copies, self.dtype = copies, dtype
-        self.leak = (
-            0.1 if copies > 1 else 0.0
-        )  # the slope below zero; with one, no unit can die, but the network cannot be exported
+        # The slope below zero. With one, no unit can die, but the network cannot be exported.
+        self.leak = 0.1 if copies > 1 else 0.0
         self._shapes = [(copies, rows, out) for inp, out in itertools.pairwise(sizes) for rows in (inp, 1)]
         self.weights = torch.zeros(sum(map(math.prod, self._shapes)), device=device)
         self.gradient = torch.zeros_like(self.weights)

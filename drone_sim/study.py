@@ -89,7 +89,11 @@ class Study:
     ) -> list[RacerResult]:
         size = min(BATCH, -(-len(self._seeds) // (CLUSTER_SHARES if workers.cluster else workers.jobs)))
         shares = [slice(first, first + size) for first in range(0, len(self._seeds), size)]
-        calls = (partial(evaluate, *run, self._seeds[share], self._courses[share]) for run in runs for share in shares)
+        calls = (
+            partial(evaluate, settings, racer, self._seeds[share], self._courses[share])
+            for settings, racer in runs
+            for share in shares
+        )
         parts = []
         for part in workers.run(calls):
             parts.append(part)

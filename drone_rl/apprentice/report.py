@@ -1,7 +1,6 @@
 """What the trainers show: the fitted models, their predictions, and the matched features."""
 
 from collections.abc import Mapping
-from typing import Any, cast
 
 import numpy as np
 from matplotlib import rc_context
@@ -39,7 +38,7 @@ def print_inference(inference: Inference) -> None:
     print_table(f"\nweights, and feature expectations with a mismatch of {inference.mismatch:.1%}", rows)
 
 
-@rc_context(cast(Any, STYLE))
+@rc_context(STYLE)
 def prediction_plot(told: Told, models: Mapping[str, Model], flights: list[Sortie]) -> bytes:
     """Predicted against recorded flight, over the stretch with the most turning."""
     liveliest = [max(long_enough(flights), key=lambda sortie: np.sum(sortie.states[:, PITCH_RATE] ** 2))]

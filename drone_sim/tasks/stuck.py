@@ -29,10 +29,10 @@ def watch(standing: Record, x: float, z: float, vx: float, vz: float, aim: float
         if standing.watched > 0 and still and standing.draws == standing.draws_before and standing.wait == 0:
             if standing.turn_reversals >= 3:
                 standing.stuck_turning += 1
-            elif min(standing.half_width - abs(x), z, standing.height - z) < 1.0:
-                standing.stuck_at_wall += 1
             elif standing.run_reversals >= 2:
                 standing.stuck_rocking += 1
+            elif min(standing.half_width - abs(x), z, standing.height - z) < 1.0:
+                standing.stuck_at_wall += 1
         standing.anchor_x, standing.anchor_z, standing.draws_before = x, z, standing.draws
         standing.turn_reversals = standing.run_reversals = 0
     standing.watched += 1

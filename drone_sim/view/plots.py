@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
@@ -12,7 +13,7 @@ from drone_sim.results import Flight, RacerResult
 from drone_sim.settings.schema import Settings
 from drone_sim.units import TICK, ticks
 
-STYLE = {
+STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # names are users' text
     "axes.spines.top": False,
     "axes.spines.right": False,
