@@ -48,7 +48,7 @@ def test_one_process_stops_and_names_the_racer(ros, write, action):
     bad = write("bad.py", controller_file(f"seen.tick == 30 and {action}; return 4.905, 4.905"))
     race = ros.cli("race", "--controller", f"pid,{bad}", "--speed", 0)
     assert race.finish() == 1
-    assert "racer bad" in race.output
+    assert race.output.count("racer bad") == 1 and "drone_sim/ros" not in race.output
 
 
 def test_a_controller_never_starts(ros):
@@ -96,7 +96,7 @@ def test_a_vital_node_dies(ros, tmp_path, capsys, victim):
     nodes = ros.race(controller="pid", record=tmp_path / "bag", view=True)
     ros.probe.reach("pid", 150)
     nodes[victim].kill()
-    assert all(node.finish() != 0 and "Traceback" not in node.output for node in nodes.values())
+    assert all(node.finish() != 0 and 'File "' not in node.output for node in nodes.values())
     assert any(f"the {victim} has been silent" in node.output for node in nodes.values())
     assert Recording(tmp_path / "bag").seconds >= 1.5
 
@@ -233,7 +233,7 @@ def test_a_full_disk_ends_the_race_and_keeps_the_bag_so_far(ros, tmp_path):
     ros.results_file.write_text("earlier")
     nodes = ros.race(controller="pid", speed=0, record=tmp_path / "bag")
     resource.prlimit(nodes["recorder"].pid, resource.RLIMIT_FSIZE, (200_000, 200_000))
-    assert all(node.finish() != 0 and "Traceback" not in node.output for node in nodes.values())
+    assert all(node.finish() != 0 and 'File "' not in node.output for node in nodes.values())
     assert "cannot write the bag" in nodes["recorder"].output
     assert Recording(tmp_path / "bag").seconds > 1
     assert ros.results_file.read_text() == "earlier"

@@ -15,7 +15,7 @@ from rclpy.timer import Timer
 from std_msgs.msg import String
 
 from drone_sim import topics
-from drone_sim.errors import DroneSimError, unknown
+from drone_sim.errors import EXPLAINED, DroneSimError, unknown
 from drone_sim.settings.schema import Options, Settings
 
 HISTORY = 64  # ticks that a publisher keeps, for listeners that are slow or late
@@ -50,6 +50,8 @@ class RaceNode(Node):
     attend_period = 0.05
 
     def __init__(self, name: str, **keywords: Any) -> None:
+        self._failure: Exception | None = None
+        self._callback_began: float | None = None
         super().__init__(name, **keywords)
         self.done = self.failed = False
         self._parent = os.getppid()
@@ -68,9 +70,29 @@ class RaceNode(Node):
         descriptor = ParameterDescriptor(description=description or name, dynamic_typing=True, read_only=read_only)
         return self.declare_parameter(name, value, descriptor, ignore_override=resolved).value
 
+    def _guard(self, callback: Callable[..., None], *arguments: Any) -> None:
+        """Hand a callback's failure to the main thread. The executor would print a traceback of our code."""
+        if self._failure is None:
+            self._callback_began = time.monotonic()
+            try:
+                callback(*arguments)
+            except EXPLAINED as error:
+                self._failure = error
+            self._callback_began = None
+
+    def busy_for(self) -> float:
+        """Seconds for which the present callback has run."""
+        began = self._callback_began
+        return time.monotonic() - began if began else 0.0
+
+    def subscribe(
+        self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile, *, raw: bool = False
+    ) -> None:
+        self.create_subscription(kind, topic, lambda message: self._guard(callback, message), qos, raw=raw)
+
     def every(self, seconds: float, callback: Callable[[], None]) -> Timer:
         """A timer that neither `use_sim_time` nor a change of the date can stop."""
-        return self.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        return self.create_timer(seconds, lambda: self._guard(callback), clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def given(self) -> dict[str, Any]:
         """The parameters that this node was started with, declared or not."""
@@ -97,10 +119,12 @@ class RaceNode(Node):
                 last[:] = body, read(deserialize_message(serialised, kind))
             then(topics.peek_tick(serialised), last[1])
 
-        self.create_subscription(kind, topic, receive, qos, raw=True)
+        self.subscribe(kind, topic, receive, qos, raw=True)
 
     def attend(self) -> None:
         """Work for the main thread, which goes on even if a callback hangs."""
+        if self._failure:
+            raise self._failure
         launched = self.launcher not in (0, os.getpid())
         if launched and (os.getppid() != self._parent or not _alive(self.launcher)):
             raise DroneSimError("the launcher has ended")
@@ -126,7 +150,7 @@ class Follower(RaceNode):
         self.race_state: dict[str, Any] = {"phase": "starting", "banner": "", "notes": {}}
         self._silence = Stopwatch()
         self._race = None
-        self.create_subscription(String, topics.SETTINGS, self._on_settings, LATCHED)
+        self.subscribe(String, topics.SETTINGS, self._on_settings, LATCHED)
 
     def join(self, settings: Settings) -> None:
         raise NotImplementedError
@@ -137,7 +161,7 @@ class Follower(RaceNode):
             self._race = announcement["race"]
             settings = Settings.model_validate(announcement["settings"])
             self.join(settings)
-            self.create_subscription(String, topics.STATE, self._on_state, LATCHED)
+            self.subscribe(String, topics.STATE, self._on_state, LATCHED)
             self._silence.restart()
             self.settings = settings
 
@@ -150,13 +174,9 @@ class Follower(RaceNode):
                 raise DroneSimError("the race has failed; the simulator says why")
             self.done = self.done or state["phase"] == "closed"
 
-    def busy(self) -> bool:
-        """Whether this node's own work may be keeping it from hearing the simulator."""
-        return False
-
     def attend(self) -> None:
         super().attend()
-        if self.busy() and self.count_publishers(topics.STATE):
+        if self.busy_for() > 0.2 and self.count_publishers(topics.STATE):  # compiling, say, and so not listening
             self._silence.restart()
         timeout = self.settings.options.timeout if self.settings and self.launcher != os.getpid() else 0
         if timeout and not self.done and self._silence.seconds() > max(timeout, PATIENCE):

@@ -1,7 +1,6 @@
 """The node that flies any controller: convert, call, publish."""
 
 import os
-import time
 from typing import Any
 
 import numpy as np
@@ -58,7 +57,6 @@ class ControllerHost(Follower):
         self._episode, self._tick = -1, -1
         self._sensed: dict[str, np.ndarray] = {}
         self._answer = JointState()
-        self._deciding_since: float | None = None
         self._report: dict[str, Any] = {}
         self._reports: Any = None
 
@@ -111,7 +109,6 @@ class ControllerHost(Follower):
         if status.phase == "finished":
             return
         if tick > self._tick:  # a repeated tick gets the same answer again
-            self._deciding_since = time.monotonic()
             if self._episode not in (-1, status.episode):
                 self.pilot = self._new_pilot()
             assert self.pilot
@@ -124,7 +121,7 @@ class ControllerHost(Follower):
             )
             messages.fill_joints(self._answer, *self.pilot.command(observation)[0].tolist())
             self._answer.header.stamp = messages.stamp(tick)
-            self._tick, self._episode, self._deciding_since = tick, status.episode, None
+            self._tick, self._episode = tick, status.episode
             self.report(state="flying")
         self._thrust.publish(self._answer)
 
@@ -147,16 +144,12 @@ class ControllerHost(Follower):
             self.pilot.controller.retune(checked)
         return SetParametersResult(successful=True)
 
-    def busy(self) -> bool:
-        return self._deciding_since is not None
-
     def attend(self) -> None:
         super().attend()
         # In a shared process, a controller that hangs holds up the simulator that would report it.
-        since = self._deciding_since
-        if since and self._tick >= 0 and self.launcher == os.getpid():
+        if self._tick >= 0 and self.launcher == os.getpid():
             timeout = self._settings.options.timeout
-            if timeout and time.monotonic() - since > timeout:
+            if timeout and self.busy_for() > timeout:
                 raise ControllerError(f"racer {self.racer} has not answered for {timeout:g} s")
 
     def close(self) -> None:

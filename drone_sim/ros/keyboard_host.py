@@ -37,7 +37,7 @@ class KeyboardHost(ControllerHost):
     def join(self, settings: Settings) -> None:
         super().join(settings)
         self._watcher = Watcher(self, settings)
-        self.create_subscription(Joy, topics.KEYS, self._on_window_keys, LIVE)
+        self.subscribe(Joy, topics.KEYS, self._on_window_keys, LIVE)
         self.report(state="waiting", person=True)
 
     def _on_window_keys(self, message: Joy) -> None:

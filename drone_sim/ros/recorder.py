@@ -75,8 +75,7 @@ class Recorder(Follower):
     def _record(self, kind: type, topic: str, handler: Any, qos: QoSProfile = EVERYTHING) -> None:
         assert self._bag
         self._bag.add_topic(topic, f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}")
-        receive = partial(handler, topic)
-        self.create_subscription(kind, topic, lambda raw: receive(raw), qos, raw=True)
+        self.subscribe(kind, topic, partial(handler, topic), qos, raw=True)
 
     def _write(self, topic: str, tick: int, serialised: bytes) -> None:
         with self._lock:

@@ -43,8 +43,8 @@ class Seat:
         self._publish_odom = node.create_publisher(Odometry, f"/{name}/{topics.ODOM}", EVERY_TICK).publish
         self._publish_joints = node.create_publisher(JointState, f"/{name}/{topics.JOINTS}", EVERY_TICK).publish
         self._thrust_topic = f"/{name}/{topics.THRUST}"
-        node.create_subscription(JointState, self._thrust_topic, self._on_thrust, FROM_ANYONE)
-        node.create_subscription(String, f"/{name}/{topics.PILOT}", self._on_pilot, LATCHED)
+        node.subscribe(JointState, self._thrust_topic, self._on_thrust, FROM_ANYONE)
+        node.subscribe(String, f"/{name}/{topics.PILOT}", self._on_pilot, LATCHED)
         node.listen(DiagnosticArray, f"/{name}/{topics.STATUS}", topics.read_status, self._on_status, LIVE)
 
     def begin(self, tick: int) -> None:

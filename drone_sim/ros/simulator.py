@@ -69,7 +69,7 @@ class Simulator(RaceNode):
         self._seats = [Seat(self, racer.name, settings, task, self._advance) for racer in settings.racers]
         self._begin(0)
 
-        self.create_subscription(Time, topics.RECORDED, self._on_recorded, LIVE)
+        self.subscribe(Time, topics.RECORDED, self._on_recorded, LIVE)
         self.create_service(SetBool, topics.PAUSE, self._on_pause)
         for name, action in ((topics.STEP, self._step), (topics.RESET, self._reset), (topics.STOP, self._finish)):
             self.create_service(Trigger, name, self._service(action))

@@ -34,7 +34,7 @@ class Watcher:
         for name in self._names:
             for topic, (kind, _) in WATCHED.items():
                 keep = partial(self._newest.__setitem__, (name, topic))
-                node.create_subscription(kind, f"/{name}/{topic}", lambda raw, keep=keep: keep(raw), LATCHED, raw=True)
+                node.subscribe(kind, f"/{name}/{topic}", keep, LATCHED, raw=True)
 
     @property
     def tick(self) -> int:
