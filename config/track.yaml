@@ -11,11 +11,12 @@ track:
 tracker:
   guard: false
 
+# From benchmarks/track_tuning.py.
 blob:
   guard: false
-  redness: 0.35
-  spread: 0.35
-  chase: 1.0
-  lead: 1.0
-  response: 0.5
-  climb: 1.0
+  redness: 0.313
+  spread: 0.347
+  chase: 0.306
+  lead: 0.644
+  response: 0.572
+  climb: 1.417

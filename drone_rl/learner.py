@@ -25,15 +25,13 @@ class Tally:
 
 
 class Learner:
-    def __init__(
-        self, kind: type[Agent], recipe: Recipe, seed: int = 0, device: str = "cpu", **world: Any
-    ) -> None:
+    def __init__(self, kind: type[Agent], recipe: Recipe, seed: int = 0, device: str = "cpu", **world: Any) -> None:
         """`world` holds keyword arguments for the environment, besides the recipe's own."""
         self.recipe, self.device = recipe, torch.device(device)
         torch.set_flush_denormal(True)  # Adam's moments for dead units decay into slow denormals
         options = recipe.env | world
         self.env: Any = gymnasium.make_vec(options.pop("id"), recipe.envs, **options)
-        spaces = self.env.single_observation_space, self.env.single_action_space
+        spaces: Any = self.env.single_observation_space, self.env.single_action_space
         self.agent = kind(recipe, spaces, seed, self.device)
         self.replay = Replay(
             recipe.replay,

@@ -87,9 +87,7 @@ class SacAgent(Agent):
         values = self.targets.forward(torch.cat([sample.following, following.actions], dim=1))
         soft_value = values.amin(0)[:, 0].sub_(following.log_probability(), alpha=temperature)
         target = torch.addcmul(sample.returns, sample.discounts, soft_value)
-        errors = (
-            self.critics.forward(torch.cat([sample.observations, sample.actions], dim=1))[..., 0] - target
-        )
+        errors = self.critics.forward(torch.cat([sample.observations, sample.actions], dim=1))[..., 0] - target
         weighted = errors if sample.weights is None else errors * sample.weights
         self.critics.backward(weighted[..., None] / len(target))
         self.metrics |= {"value": target, "td_error": errors}

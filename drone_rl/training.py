@@ -59,9 +59,7 @@ def train(kind: type[Agent], job: Job, recipe: Recipe) -> None:
     def save() -> None:
         policy = learner.policy(run | {"steps": tally.steps, "updates": tally.updates})
         if not all(torch.isfinite(network.weights).all() for network in learner.agent.networks):
-            raise DroneSimError(
-                f"training has diverged after {tally.steps:,} steps; try a lower --learning-rate"
-            )
+            raise DroneSimError(f"training has diverged after {tally.steps:,} steps; try a lower --learning-rate")
         save_checkpoint(job.out / CHECKPOINT, learner, run)
         write_policy(job.out / POLICY, policy)
 
@@ -102,16 +100,12 @@ def train(kind: type[Agent], job: Job, recipe: Recipe) -> None:
         raise SystemExit(128 + caught[0])
     report()
     log.close()
-    print(
-        f"wrote {job.out / POLICY}: {tally.seconds:.1f} s of training, {time.perf_counter() - began:.1f} s in all"
-    )
+    print(f"wrote {job.out / POLICY}: {tally.seconds:.1f} s of training, {time.perf_counter() - began:.1f} s in all")
 
 
 def _metrics(learner: Learner) -> dict[str, float]:
     tally = learner.tally
-    metrics = {
-        f"train/{name}": float(torch.as_tensor(value).mean()) for name, value in learner.agent.metrics.items()
-    }
+    metrics = {f"train/{name}": float(torch.as_tensor(value).mean()) for name, value in learner.agent.metrics.items()}
     if "td_error" in learner.agent.metrics:
         metrics["train/td_error"] = float(torch.as_tensor(learner.agent.metrics["td_error"]).abs().mean())
     scores = {"train/score": fmean(learner.scores)} if learner.scores else {}

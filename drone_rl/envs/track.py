@@ -29,9 +29,9 @@ class TrackEnvOptions(Section):
     varied: bool = False  # each episode has anything from none to all of the look-alikes and bridges
     privileged: bool = False
     holding_reward: float = 1.25
-    size_weight: float = 1.0
+    size_weight: float = 2.0
     gap_weight: float = 2.0
-    loss_penalty: float = 10.0
+    loss_penalty: float = 20.0
 
 
 class TrackBatch(Batch):

@@ -1,0 +1,82 @@
+"""SAC behind the perception layers and the memory.
+
+The replay buffer holds the control layers' inputs, not images. The actor's loss needs states but no
+transitions, so fine-tuning carries its gradient into the perception on the frames that the drones see now.
+The critics also see the truth, which lets that gradient favour seeing rightly; they never fly.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from gymnasium.spaces import Box
+from torch import Tensor
+
+from drone_controllers.track_harness import OWN_SIZE
+from drone_controllers.track_memory import BLANK, FEATURES, blank_memory, recall
+from drone_controllers.track_vision import Vision
+from drone_rl.envs.track import BOUND, IMAGE_SIZE, TRUTH_SIZE
+from drone_rl.recipes import Job
+from drone_rl.sac import SacAgent
+from drone_rl.tracker.perception import Perception, sightings, supervised_loss
+from drone_rl.tracker.pretraining import perception_errors, pretrain
+from drone_rl.tracker.recipe import PERCEPTION, TrackerRecipe
+from drone_rl.training import VALIDATION_SEEDS
+from drone_sim.policy_file import Policy, write_policy
+from drone_sim.settings.resolve import resolve_world
+from drone_sim.tasks.track_camera import PIXELS
+
+
+class TrackerAgent(SacAgent):
+    controller = "tracker"
+    privileged = TRUTH_SIZE
+    recipe: TrackerRecipe
+
+    def __init__(self, recipe: TrackerRecipe, spaces: tuple[Box, Box], seed: int, device: torch.device) -> None:
+        super().__init__(recipe, (Box(-BOUND, BOUND, (FEATURES + TRUTH_SIZE,)), spaces[1]), seed, device)
+        self.perception = Perception(recipe, self.generator, self.dtype)
+        self._recalled = blank_memory(recipe.envs)
+
+    def prepare(self, job: Job, log: Callable[[str, float, int], None]) -> None:
+        settings = resolve_world("track", **job.world())
+        if self.recipe.perception:
+            self.perception.load(self.recipe.perception)
+        else:
+            pretrain(self.perception, settings, self.recipe, job.seed, log)
+            pretrained = Policy(self.controller, "track", "track-perception/1", self.perception.export())
+            write_policy(job.out / PERCEPTION, pretrained)
+        errors = perception_errors(Vision(self.perception.export()), settings, "train", VALIDATION_SEEDS[0])
+        print("perception errors:", *(f"  {name} {value:.3f}" for name, value in errors.items()), flush=True)
+        self._recalled[:] = BLANK  # what the untrained layers made of the first frame
+
+    def perceive(self, observations: np.ndarray, fresh: np.ndarray, progress: float) -> np.ndarray:
+        recipe = self.recipe
+        tuning = progress > 1 - recipe.fine_tune
+        self._recalled[fresh] = BLANK
+        with torch.inference_mode(False), torch.set_grad_enabled(tuning):
+            images, own, truth = torch.from_numpy(observations).split([IMAGE_SIZE, OWN_SIZE, TRUTH_SIZE], 1)
+            outputs, truth = self.perception(images.view(-1, PIXELS, PIXELS, 3)), truth.to(self.device)
+            before = torch.tensor(self._recalled, device=self.device)
+            after, features = recall(before, sightings(outputs), own.to(self.device), torch)
+            seen = torch.cat([features.detach(), truth], 1)
+            if tuning:
+                supervised = supervised_loss(outputs, truth[:, :4])
+                loss = (features * self.feature_slope(seen)).sum() + recipe.anchor * supervised
+                left = (1 - progress) / recipe.fine_tune
+                self.perception.descend(loss, recipe.fine_tuning_rate * min(1.0, 2 * left))
+                self.metrics["perception_loss"] = supervised.detach()
+        self._recalled[:] = after.detach().cpu().numpy()
+        return seen.cpu().numpy()
+
+    @torch.no_grad()
+    def feature_slope(self, seen: Tensor) -> Tensor:
+        """d the actor's loss / d the control layers' inputs, through the action alone."""
+        _, slope = self.actor_slope(seen, math.exp(self.log_temperature))
+        return self.actor.backward(slope, weights=False, inputs=slice(None))
+
+    def export(self) -> dict[str, np.ndarray]:
+        return super().export() | self.perception.export()
+
+    def memory(self) -> dict[str, Tensor]:
+        return super().memory() | self.perception.memory() | {"recalled": torch.from_numpy(self._recalled)}

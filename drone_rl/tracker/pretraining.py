@@ -1,0 +1,82 @@
+"""Supervised training of the perception layers, on frames that the simulator draws and labels."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+
+from drone_controllers.track_vision import Vision
+from drone_rl.envs.batch import draw_seeds
+from drone_rl.tracker.perception import Perception, supervised_loss
+from drone_rl.tracker.recipe import TrackerRecipe
+from drone_sim.errors import DroneSimError
+from drone_sim.settings.schema import Settings
+from drone_sim.tasks.track import HIGHEST, LOWEST, Track
+from drone_sim.tasks.track_camera import PIXELS, STANDARD_RANGE
+from drone_sim.tasks.track_road import LANE, MAX_BRIDGES, MAX_LOOK_ALIKES
+from drone_sim.view.progress import progress_bar
+
+WARM_UP = 0.03  # share of the updates over which the learning rate rises
+LOGS = 100
+TEST_FRAMES = 2000
+
+
+class Studio:
+    """Poses the traffic and the camera at random, so that no two frames are related."""
+
+    def __init__(self, settings: Settings, textures: str, count: int, seed: int) -> None:
+        rules = settings.rules | {"textures": textures, "look_alikes": MAX_LOOK_ALIKES}
+        self._task = Track(settings.model_copy(update={"rules": rules}), np.zeros(count, int), [])
+        self._random, self._everyone = np.random.default_rng(seed), np.arange(count)
+
+    def shoot(self) -> tuple[np.ndarray, np.ndarray]:
+        """Images, and their `Track.labels`."""
+        task, random, count = self._task, self._random, len(self._everyone)
+        task.begin(self._everyone, draw_seeds(random, count))
+        scenes, vehicles = task.standings, task.vehicles
+        scenes["bridges"] = random.integers(0, MAX_BRIDGES + 1, count)
+        vehicles["x"] = random.uniform(-6, 6, (count, 1)) + random.normal(0, 2.0, vehicles.shape)
+        vehicles["y"] = random.uniform(-1.3 * LANE, 1.3 * LANE, vehicles.shape).clip(-LANE, LANE)
+        target = vehicles[:, 0]
+        scenes["z"] = (STANDARD_RANGE * target["length"] * random.lognormal(0, 0.17, count)).clip(LOWEST, HIGHEST)
+        scenes["pitch"] = random.normal(0, 0.22, count)
+        bearing = np.arctan(random.uniform(-1.15, 1.15, count)) - scenes["pitch"]
+        scenes["x"] = target["x"] - scenes["z"] * np.tan(bearing.clip(-1.2, 1.2))
+        task.photograph(self._everyone)
+        return task.images, task.labels()
+
+
+def pretrain(
+    perception: Perception,
+    settings: Settings,
+    recipe: TrackerRecipe,
+    seed: int,
+    log: Callable[[str, float, int], None],
+) -> None:
+    studio = Studio(settings, "train", recipe.frame_batch, seed)
+    updates, losses = -(-recipe.frames // recipe.frame_batch), []
+    with progress_bar("pretraining", updates) as show:
+        for done in range(updates):
+            images, labels = map(torch.from_numpy, studio.shoot())
+            loss = supervised_loss(perception(images / 255), labels.to(perception.device))
+            if not loss.isfinite():
+                raise DroneSimError("pretraining has diverged; try a lower --pretraining-rate")
+            share = min((done + 1) / (WARM_UP * updates), 1.0, 2.0 * (1 - done / updates))
+            perception.descend(loss, recipe.pretraining_rate * share)
+            losses.append(loss.item())
+            if len(losses) * LOGS >= updates:
+                log("pretraining/loss", float(np.mean(losses)), (done + 1) * recipe.frame_batch)
+                show(completed=done)
+                losses.clear()
+    perception.restart_optimiser()
+
+
+def perception_errors(vision: Vision, settings: Settings, textures: str, seed: int) -> dict[str, float]:
+    """On frames with two look-alikes: mean errors where the target is plain, and the share judged wrongly."""
+    images, labels = Studio(settings, textures, TEST_FRAMES, seed).shoot()
+    seen, plain, absent = vision(images, np.ones(TEST_FRAMES, bool)), labels[:, 3] == 1, labels[:, 3] == 0
+    return {
+        "position_px": float(np.hypot(*(seen - labels)[plain, :2].T).mean() * PIXELS / 2),
+        "scale": float(np.abs(seen[plain, 2] / labels[plain, 2] - 1).mean()),
+        "presence": float(((seen[:, 3] > 0.5) != plain)[plain | absent].mean()),
+    }
