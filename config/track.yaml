@@ -14,9 +14,9 @@ tracker:
 # From benchmarks/track_tuning.py.
 blob:
   guard: false
-  redness: 0.313
-  spread: 0.347
-  chase: 0.306
-  lead: 0.644
-  response: 0.572
-  climb: 1.417
+  redness: 0.315
+  spread: 0.35
+  chase: 0.189
+  lead: 0.831
+  response: 0.99
+  climb: 1.69

@@ -15,6 +15,7 @@ from drone_sim.settings.resolve import resolve_world
 from drone_sim.settings.section import Section, validate
 from drone_sim.tasks.track import Track, TrackRules
 from drone_sim.tasks.track_camera import PERIOD, PIXELS, STANDARD_RANGE
+from drone_sim.units import PITCH_RATE
 from drone_sim.world import LIE_STILL, World, begin, place, spawn_state
 
 VARIETY_STREAM = 136
@@ -31,6 +32,7 @@ class TrackEnvOptions(Section):
     holding_reward: float = 1.25
     size_weight: float = 2.0
     gap_weight: float = 2.0
+    swing_weight: float = 0.1
     loss_penalty: float = 20.0
 
 
@@ -39,8 +41,8 @@ class TrackBatch(Batch):
 
     Observations: the (64, 64, 3) image, flattened and scaled to [0, 1], then the six `own_states`.
     `privileged` adds nine true values for a critic: `Track.labels`, and the target's motion and length.
-    Reward: `holding_reward`, less the centring error, `size_weight` times the size error, and `gap_weight`
-    times the square of the ground distance to the target over the altitude.
+    Reward: `holding_reward`, less the centring error, `size_weight` times the size error, `gap_weight` times the
+    square of the ground distance to the target over the altitude, and `swing_weight` times that of the pitch rate.
     Losing the target or leaving the band costs `loss_penalty` and terminates; `duration` truncates.
     """
 
@@ -97,6 +99,7 @@ class TrackBatch(Batch):
         # A drone that runs ever faster ahead of the target, looking back, keeps it centred for some seconds.
         gap = (self.task.vehicles["x"][:, 0] - standings["x"]) / standings["z"]
         cost = (errors() - before) / PERIOD + options.gap_weight * np.minimum(gap**2, 1.0)
+        cost += options.swing_weight * np.minimum(self.world.states[:, PITCH_RATE] ** 2, 16.0)
         self.outcomes[:, 0] = options.holding_reward - cost - options.loss_penalty * lost
         self.outcomes[:, 1], self.outcomes[:, 2] = lost, ~lost & (standings["tick"] >= self.settings.ticks)
         self.outcomes[:, 3] = standings["score"]
