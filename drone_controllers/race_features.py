@@ -8,11 +8,12 @@ import math
 import numpy as np
 
 from drone_sim.jit import Record, kernel
-from drone_sim.physics import State, load, wrap
+from drone_sim.physics import State, clip, load, wrap
 
 FEATURES = "race/1"
 SIZE = 32
 CLASSIC_SIZE = 7
+LONGEST_LEG, WALL_GAP = 12.0, 4.0  # m
 LOOK_AHEAD = 3  # a fourth waypoint is worth under 1% even to a perfect pilot
 
 # Discrete actions as (left, right), from -1 for the least thrust to 1 for the most. 0 is hover.
@@ -79,13 +80,33 @@ def write_classic(out: np.ndarray, state: State, waypoints: np.ndarray, side: fl
 
 
 @kernel
+def _shortened(state: State, waypoints: np.ndarray, arena: Record) -> np.ndarray:
+    """The route with each leg cut to `LONGEST_LEG`. Longer ones are too rare in training to be flown well."""
+    route = waypoints[:LOOK_AHEAD].copy()
+    from_x, from_z, shift_x, shift_z = state[0], state[1], 0.0, 0.0
+    for k in range(len(route)):
+        leg_x, leg_z = waypoints[k, 0] - from_x, waypoints[k, 1] - from_z
+        excess = max(0.0, 1.0 - LONGEST_LEG / (math.sqrt(leg_x**2 + leg_z**2) + 1e-9))
+        if k == 0 and excess > 0.0:  # a stand-in, clear of the walls, at which the drone will not turn
+            gap = min(WALL_GAP, 0.5 * arena.half_width, 0.25 * arena.height)
+            route[0, 0] = clip(waypoints[0, 0] - excess * leg_x, gap - arena.half_width, arena.half_width - gap)
+            route[0, 1] = clip(waypoints[0, 1] - excess * leg_z, gap, arena.height - gap)
+            return route[:1]
+        shift_x, shift_z = shift_x + excess * leg_x, shift_z + excess * leg_z
+        from_x, from_z = waypoints[k, 0], waypoints[k, 1]
+        route[k, 0], route[k, 1] = from_x - shift_x, from_z - shift_z
+    return route
+
+
+@kernel
 def folded_features(states: np.ndarray, waypoints: np.ndarray, arenas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(N, SIZE) features and (N,) sides, for (N, 6) states and (N, P, 2) waypoints."""
+    """In flight: (N, SIZE) features and (N,) sides, for (N, 6) states and (N, P, 2) waypoints."""
     features, sides = np.empty((len(states), SIZE), np.float32), np.empty(len(states))
     for i in range(len(states)):
         state = load(states[i])
-        sides[i] = fold_side(state, waypoints[i])
-        write_features(features[i], state, waypoints[i], waypoints.shape[1], sides[i], arenas[0])
+        route = _shortened(state, waypoints[i], arenas[0])
+        sides[i] = fold_side(state, route)
+        write_features(features[i], state, route, len(route), sides[i], arenas[0])
     return features, sides
 
 
