@@ -81,7 +81,7 @@ def train(variant: str, seed: int) -> list[tuple[int, float]]:
             "optimizer_kwargs": {"weight_decay": recipe.weight_decay},
         }
         # It moves its target once for each vector step, not once for each update.
-        settings |= {"tau": 1 - (1 - recipe.target_rate) ** recipe.updates, "target_update_interval": 1}
+        settings |= {"tau": 1 - (1 - recipe.target_rate) ** recipe.updates, "target_update_interval": recipe.envs}
         settings |= {
             "exploration_fraction": recipe.exploration / steps,
             "exploration_final_eps": recipe.epsilon,

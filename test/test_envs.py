@@ -88,11 +88,13 @@ def test_the_vector_environment_equals_gymnasiums_own_up_to_the_reset(name, mode
 @pytest.mark.parametrize("conditions", ["calm", "rough"])
 def test_a_policy_flies_the_environment_as_it_flies_a_race(conditions, write):
     network = Network(read_policy(SHIPPED / "sac_race.safetensors").tensors, 32, 2)
-    env = gymnasium.make("DroneRace-v0", folded=True, estimator=True, conditions=conditions)
+    # Legs are short, since flight alone shortens long ones.
+    world = {"conditions": conditions, "course": write("short.yaml", "waypoints: [[-4, 16], [3, 12], [0, 18]]")}
+    env = gymnasium.make("DroneRace-v0", folded=True, estimator=True, **world)
     observation, _ = env.reset(seed=3)
     for _ in range(40):
         observation, *_, info = env.step(np.tanh(network(observation[None])[0]))
-    race = flight("sac", seed=3, duration=2, conditions=conditions, config=write("c.yaml", "sac: {guard: false}"))
+    race = flight("sac", seed=3, duration=2, config=write("c.yaml", "sac: {guard: false}"), **world)
     assert env.unwrapped.batch.world.states[0, :2] == pytest.approx(race.states[-1, :2], abs=1e-3)
     assert info["score"] == race.scores[-1] > 0
 
