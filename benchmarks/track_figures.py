@@ -19,7 +19,8 @@ from drone_sim.tasks.track_camera import PERIOD, PIXELS, STANDARD_RANGE
 from drone_sim.units import TICK
 from drone_sim.view.plots import STYLE, png
 
-STRIP_SEEDS, STRIP_FRAMES, STRIP_MARGIN = range(3), 8, 90
+STRIP_SEEDS, STRIP_ROWS, STRIP_FRAMES = range(10), 3, 8
+STRIP_MARGIN = 120  # ticks shown on each side of an occlusion
 CURVES = {
     "pretraining/loss": ("pretraining loss", "frames"),
     "eval/score": ("decisions held, of 1,000", "decisions trained on"),
@@ -29,12 +30,12 @@ CURVES = {
 
 @rc_context(STYLE)
 def strip(policy: Path) -> bytes:
-    """For each seed, frames round its first long occlusion, with a box where the network sees the target."""
+    """The first seeds' frames round a long occlusion, with a box where the network sees the target."""
     settings = scenario(str(policy), textures="test", look_alikes=2, bridges=2)
-    vision, figure = Vision(read_policy(policy).tensors), Figure(figsize=(10, 1.48 * len(STRIP_SEEDS)))
-    rows = figure.subplots(len(STRIP_SEEDS), STRIP_FRAMES)
-    for row, seed, spans in zip(rows, STRIP_SEEDS, occlusions(settings, STRIP_SEEDS), strict=True):
-        first, last = spans[0] if spans else (0, 0)
+    vision, figure = Vision(read_policy(policy).tensors), Figure(figsize=(10, 1.48 * STRIP_ROWS))
+    rows = figure.subplots(STRIP_ROWS, STRIP_FRAMES)
+    cases = [(seed, spans[0]) for seed, spans in enumerate(occlusions(settings, STRIP_SEEDS)) if spans]
+    for row, (seed, (first, last)) in zip(rows, cases, strict=False):
         shown = np.linspace(max(0, first - STRIP_MARGIN), last + STRIP_MARGIN, STRIP_FRAMES) // PERIOD * PERIOD
         episodes, pilot = Episodes(settings, [seed]), Pilot(settings.racers[0], settings, 1)
         for axes, tick in zip(row, shown, strict=True):
@@ -60,8 +61,8 @@ def learning_curves(runs: Mapping[str, Path]) -> bytes:
         for axes, (tag, (title, unit)) in zip(panels, CURVES.items(), strict=True):
             if tag in log.Tags()["tensors"]:
                 points = [(event.step / 1e3, make_ndarray(event.tensor_proto)) for event in log.Tensors(tag)]
-                axes.plot(*np.array(points).T, color=f"C{number}", label=name, zorder=10 - number)
+                axes.plot(*np.array(points).T, "--" if number else "-", color=f"C{number}", label=name)
             axes.set(title=title, xlabel=f"thousand {unit}")
-    panels[0].set_yscale("log")
+    panels[0].set_ylim(0, 1)
     figure.legend(*panels[1].get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False)
     return png(figure)

@@ -94,6 +94,7 @@ def test_a_run_ends_outside_the_band_or_after_a_second_out_of_view(state, ticks)
     for tick in range(1, 100):
         task.judge(tick, state, np.zeros(1))
         assert task.standings["finished"][0] == (tick >= ticks)
+        assert any(shape.points for shape in task.scene(0, (1, 1, 1, 1)) if shape.name == "target") == (tick < ticks)
     assert (task.standings["score"][0], task.metrics(0)["held"]) == (math.ceil(ticks / 3), 0)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -132,12 +133,16 @@ class Track(Task):
             view += [(x, z), (x + reach * math.sin(angle), z - reach * math.cos(angle))]
         target, *others = ((v["x"], v["length"], 0.2) for v in vehicles[: 1 + standing["look_alikes"]])
         bridges = ((at, bridge, 0.7) for at in standing["bridge_x"][: standing["bridges"]])
-        return [
-            Shape("band", "lines", bars((0, 2 * wall, LOWEST), (0, 2 * wall, HIGHEST)), 0.03, (*WHITE, 0.3)),
+        moving = [
             Shape("view", "lines", tuple(view), 0.04, (*colour[:3], 0.5)),
             Shape("look_alikes", "lines", bars(*others), 0.4, (*RED, 0.5)),
             Shape("target", "lines", bars(target), 0.4, (*RED, 1.0)),
             Shape("mark", "lines", bars((target[0], target[1] / 3, target[2])), 0.4, (*WHITE, 1.0)),
+        ]
+        return [
+            Shape("band", "lines", bars((0, 2 * wall, LOWEST), (0, 2 * wall, HIGHEST)), 0.03, (*WHITE, 0.3)),
+            # A finished run's traffic stands still, and would be a ghost on the road of the racers that go on.
+            *(replace(shape, points=()) if standing["finished"] else shape for shape in moving),
             Shape("bridges", "lines", bars(*bridges), 0.3, (*DECK, 1.0)),
         ]
 
