@@ -24,8 +24,8 @@ class Agent(ABC):
         self.networks: list[Mlp] = []
         self.metrics: dict[str, torch.Tensor | float] = {}  # of the latest update; their means are logged
 
-    def network(self, sizes: list[int], copies: int = 1) -> Mlp:
-        network = Mlp(sizes, copies, self.device, self.dtype)
+    def network(self, sizes: list[int], copies: int = 1, leak: float = 0.0) -> Mlp:
+        network = Mlp(sizes, copies, self.device, self.dtype, leak)
         network.initialise(self.generator)
         self.networks.append(network)
         return network

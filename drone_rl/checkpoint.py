@@ -52,9 +52,7 @@ def read_header(path: Path) -> dict[str, Any]:
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path}: not a whole drone_sim checkpoint ({error})") from None
     if header["format"] > FORMAT:
-        raise InputError(
-            f"{path}: checkpoint format {header['format']} is newer than {FORMAT}; upgrade drone_sim"
-        )
+        raise InputError(f"{path}: checkpoint format {header['format']} is newer than {FORMAT}; upgrade drone_sim")
     return header
 
 

@@ -20,10 +20,11 @@ class Mlp:
     Hidden layers compute in `dtype`. The weights and the last layer stay in float32.
     """
 
-    def __init__(self, sizes: Sequence[int], copies: int, device: torch.device, dtype: torch.dtype) -> None:
-        self.copies, self.dtype = copies, dtype
-        # The slope below zero. With one, no unit can die, but the network cannot be exported.
-        self.leak = 0.1 if copies > 1 else 0.0
+    def __init__(
+        self, sizes: Sequence[int], copies: int, device: torch.device, dtype: torch.dtype, leak: float = 0.0
+    ) -> None:
+        """`leak` is the slope below zero. With one, no unit can die, but the network cannot be exported."""
+        self.copies, self.dtype, self.leak = copies, dtype, leak
         self._shapes = [(copies, rows, out) for inp, out in itertools.pairwise(sizes) for rows in (inp, 1)]
         self.weights = torch.zeros(sum(map(math.prod, self._shapes)), device=device)
         self.gradient = torch.zeros_like(self.weights)

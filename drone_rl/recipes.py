@@ -17,7 +17,11 @@ class Job(Section):
     """What to train for, for how long, and where to put it."""
 
     out: UserPath = Field(description="directory for the policy, the checkpoint and the logs")
-    minutes: float | None = Field(None, gt=0, description="train this long, not counting start-up or evaluation [1]")
+    minutes: float | None = Field(
+        None,
+        gt=0,
+        description="train this long, not counting start-up or evaluation [1 for sac, dqn]",
+    )
     steps: Whole | None = Field(None, gt=0, description="train for this many decisions, summed over drones")
     seed: Whole = Field(0, ge=0, le=MAX_SEED // 2**24, description="the same seed and steps give the same policy")
     resume: bool = Field(False, description="continue the run in the directory from its checkpoint")

@@ -59,9 +59,7 @@ class Replay:
         """How many transitions have all n steps and the observation after them."""
         return max(0, min(int(self.counts[0]), self.size) - self.steps * self.envs)
 
-    def add(
-        self, observations: np.ndarray, actions: np.ndarray, rewards: np.ndarray, endings: np.ndarray
-    ) -> None:
+    def add(self, observations: np.ndarray, actions: np.ndarray, rewards: np.ndarray, endings: np.ndarray) -> None:
         start = int(self.counts[0]) % self.size
         rows = slice(start, start + self.envs)
         self.observations[rows], self.actions[rows] = observations, actions

@@ -14,6 +14,7 @@ from drone_rl.replay import Replay, Sample
 
 LOG_STD_MIN, LOG_STD_SPAN = -5.0, 6.0
 TEMPERATURE_RATE = 3e-3
+CRITIC_LEAK = 0.1  # in a long run, most plain ReLU units of a critic die
 
 
 class SquashedGaussian:
@@ -49,8 +50,8 @@ class SacAgent(Agent):
         (self.inputs,), (self.actions,) = spaces[0].shape, spaces[1].shape
         self.shown = self.inputs - self.privileged
         self.actor = self.network([self.shown, *(recipe.actor_hidden or recipe.hidden), 2 * self.actions])
-        self.critics = self.network([self.inputs + self.actions, *recipe.hidden, 1], copies=2)
-        self.targets = self.network([self.inputs + self.actions, *recipe.hidden, 1], copies=2)
+        self.critics = self.network([self.inputs + self.actions, *recipe.hidden, 1], 2, CRITIC_LEAK)
+        self.targets = self.network([self.inputs + self.actions, *recipe.hidden, 1], 2, CRITIC_LEAK)
         self.targets.follow(self.critics, 1.0)
         self.actor_adam = Adam(self.actor, recipe.weight_decay)
         self.critic_adam = Adam(self.critics, recipe.weight_decay)

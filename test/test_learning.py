@@ -31,10 +31,10 @@ def by_autograd(network, inputs):
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-5), (torch.bfloat16, 0.1)])
-@pytest.mark.parametrize("outputs", [1, 3])
-def test_the_backward_pass_is_autograds(dtype, tolerance, outputs):
+@pytest.mark.parametrize(("outputs", "leak"), [(1, 0.1), (3, 0.0)])
+def test_the_backward_pass_is_autograds(dtype, tolerance, outputs, leak):
     generator = torch.Generator().manual_seed(0)
-    network = Mlp([5, 32, 16, outputs], 2, CPU, dtype)
+    network = Mlp([5, 32, 16, outputs], 2, CPU, dtype, leak)
     network.initialise(generator)
     inputs, slope = torch.randn(64, 5, generator=generator), torch.randn(2, 64, outputs, generator=generator)
     network.forward(inputs)

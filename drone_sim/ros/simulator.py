@@ -172,9 +172,11 @@ class Simulator(RaceNode):
         timeout, paused = self.options.timeout, self._steps_left < 1
         self._banner = "paused" if paused else ""
         for seat in self._seats:
-            if paused or not seat.judged or seat.status.phase == "finished":
+            # A racer that has answered, or is waiting on the referee, is not silent however long the tick lasts.
+            answered = self.options.sync and seat.command is not None
+            if paused or answered or (waited > 0.25 and not seat.judged) or seat.status.phase == "finished":
                 seat.silence.restart()
-            elif timeout and seat.silence.seconds() > timeout and not (seat.silent or self._waits_on_others(seat)):
+            elif timeout and seat.silence.seconds() > timeout and not seat.silent:
                 seat.give_up(f"has not answered for {timeout:g} s")
             if self._in_phase.seconds() % 0.5 < WATCH_PERIOD:
                 seat.check_publishers()
@@ -186,10 +188,6 @@ class Simulator(RaceNode):
                 raise DroneSimError(f"the referee has been silent for {waited:.0f} s")
             if self._tick - max(self._recorded, self._start - 1) >= UNSAVED_TICKS:
                 raise DroneSimError(f"the recorder has been silent for {waited:.0f} s")
-
-    def _waits_on_others(self, seat: Seat) -> bool:
-        """A racer that has answered the current tick is not silent, however long the tick lasts."""
-        return seat.command is not None and (self.options.sync or self._since_tick.seconds() > 0.5)
 
     def _finish(self) -> None:
         results = [RacerResult(seat.name, [seat.episode()]) for seat in self._seats]
