@@ -2,6 +2,8 @@
 
 import time
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,11 +26,20 @@ class Tally:
     seconds: float = 0.0  # of training alone
 
 
+@contextmanager
+def _flushing_denormals() -> Iterator[None]:
+    """Adam's moments for dead units decay into slow denormals. The switch affects all code, so it is put back."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
 class Learner:
     def __init__(self, kind: type[Agent], recipe: Recipe, seed: int = 0, device: str = "cpu", **world: Any) -> None:
         """`world` holds keyword arguments for the environment, besides the recipe's own."""
         self.recipe, self.device = recipe, torch.device(device)
-        torch.set_flush_denormal(True)  # Adam's moments for dead units decay into slow denormals
         options = recipe.env | world
         self.env: Any = gymnasium.make_vec(options.pop("id"), recipe.envs, **options)
         spaces: Any = self.env.single_observation_space, self.env.single_action_space
@@ -51,6 +62,7 @@ class Learner:
         self._stages: set[bool] = set()
         self.scores: deque[int] = deque(maxlen=100)  # of the latest training episodes
 
+    @_flushing_denormals()
     @torch.inference_mode()
     def advance(self, progress: float) -> None:
         """One step of every drone, and the updates that go with it."""
