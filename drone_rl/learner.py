@@ -27,7 +27,7 @@ class Tally:
 
 
 @contextmanager
-def _flushing_denormals() -> Iterator[None]:
+def flushing_denormals() -> Iterator[None]:
     """Adam's moments for dead units decay into slow denormals. The switch affects all code, so it is put back."""
     torch.set_flush_denormal(True)
     try:
@@ -62,7 +62,7 @@ class Learner:
         self._stages: set[bool] = set()
         self.scores: deque[int] = deque(maxlen=100)  # of the latest training episodes
 
-    @_flushing_denormals()
+    @flushing_denormals()
     @torch.inference_mode()
     def advance(self, progress: float) -> None:
         """One step of every drone, and the updates that go with it."""

@@ -14,7 +14,7 @@ from tensorboard.summary import Writer
 
 from drone_rl.agent import Agent
 from drone_rl.checkpoint import load_checkpoint, save_checkpoint
-from drone_rl.learner import Learner
+from drone_rl.learner import Learner, flushing_denormals
 from drone_rl.recipes import CHECKPOINT, POLICY, Job, Recipe
 from drone_sim.comparison import COMMON_KEYS
 from drone_sim.errors import DroneSimError, InputError
@@ -51,7 +51,8 @@ def train(kind: type[Agent], job: Job, recipe: Recipe) -> None:
     job.out.mkdir(parents=True, exist_ok=True)
     tally, log = learner.tally, Writer(str(job.out))
     if not job.resume:
-        learner.agent.prepare(job, log.add_scalar)
+        with flushing_denormals():
+            learner.agent.prepare(job, log.add_scalar)
 
     def progress() -> float:
         return tally.steps / job.steps if job.steps else tally.seconds / (60 * (job.minutes or 1))
