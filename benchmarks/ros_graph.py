@@ -46,7 +46,8 @@ def watch_clock(command: list[str]) -> tuple[float, float]:
     node.destroy_node()
     assert race.returncode == 0
     flown = [sample for sample in heard if 0 < sample[1] < heard[-1][1]]
-    return flown[0][0] - began, (flown[-1][1] - flown[0][1]) / (flown[-1][0] - flown[0][0])
+    rate = (flown[-1][1] - flown[0][1]) / (flown[-1][0] - flown[0][0])
+    return flown[0][0] - flown[0][1] / rate - began, rate  # this node may have found the clock late
 
 
 def speed() -> None:

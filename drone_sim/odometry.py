@@ -37,3 +37,8 @@ def as_received(states: np.ndarray) -> np.ndarray:
     for i in range(len(states)):
         store(received[i], decode(encode(load(states[i]))))
     return received
+
+
+def load_compiler() -> None:
+    """The first call of any kernel takes a third of a second. A node can spend that while it waits for the others."""
+    decode((0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0))

@@ -16,7 +16,7 @@ from std_msgs.msg import String
 from drone_sim import topics
 from drone_sim.controller import Observation
 from drone_sim.errors import ControllerError, InputError
-from drone_sim.odometry import decode
+from drone_sim.odometry import decode, load_compiler
 from drone_sim.pilot import Pilot
 from drone_sim.racers import controller_class
 from drone_sim.registry import TASKS
@@ -59,6 +59,7 @@ class ControllerHost(Follower):
         self._answer = JointState()
         self._report: dict[str, Any] = {}
         self._reports: Any = None
+        load_compiler()
 
     def join(self, settings: Settings) -> None:
         racers = {racer.name: racer for racer in settings.racers}

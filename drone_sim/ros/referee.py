@@ -12,7 +12,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from drone_sim import topics
 from drone_sim.evaluation import outcome
-from drone_sim.odometry import decode
+from drone_sim.odometry import decode, load_compiler
 from drone_sim.registry import TASKS
 from drone_sim.ros import messages
 from drone_sim.ros.base import EVERY_TICK, LATCHED, LIVE, Follower
@@ -29,6 +29,7 @@ class Referee(Follower):
         super().__init__("referee", **keywords)
         self._markers = self.create_publisher(MarkerArray, topics.MARKERS, EVERY_TICK)
         self._judges: list[Judge] = []
+        load_compiler()
 
     def join(self, settings: Settings) -> None:
         self._judges = [Judge(self, settings, number) for number in range(len(settings.racers))]
