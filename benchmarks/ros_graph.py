@@ -88,12 +88,12 @@ def endurance(folder: Path) -> None:
     }.items():
         seconds, megabytes = race("one process", **options)
         rows.append({"what": name, "seconds": f"{seconds:.1f}", "peak MB": f"{megabytes:.0f}"})
+    print_table("Endurance in one process; every result equals the in-process one", rows)
     starter, times = list(STARTERS)[-1], []
     for seed in range(50):
         times.append(race(starter, controller="pid", seed=seed, duration=1, record=folder / str(seed))[0])
         assert Recording(folder / str(seed)).ticks == list(range(61))
-    rows.append({"what": f"slowest of 50 recorded starts ({starter})", "seconds": f"{max(times):.1f}", "peak MB": ""})
-    print_table("Endurance; every result equals the in-process one", rows)
+    print(f"50 recorded races in a row ({starter}): no hang, no lost tick, the slowest {max(times):.1f} s in all")
 
 
 if __name__ == "__main__":

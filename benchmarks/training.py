@@ -24,7 +24,7 @@ CASES = {
     "sac to 100": ("sac", 5, 100, 120),
     "sbx, our settings": ("sbx", 1, 60.5, 120),
     "sb3, our settings": ("stable_baselines3", 1, 60.5, 120),
-    "sb3, its defaults": ("stable_baselines3", 1, 60.5, 150),
+    "sb3, its defaults": ("stable_baselines3", 1, 60.5, 60),
 }
 
 
@@ -50,7 +50,7 @@ class Stopwatch:
             write_policy(self.folder / "policy.safetensors", policy())
             score = validate_policy(self.folder / "policy.safetensors", Job(out=self.folder, preview=self.preview)).mean
             self.curve.append((self.seconds, score))
-            self.due = self.seconds + max(0.3, self.seconds * (0.1 if score > 0.5 * self.goal else 0.3))
+            self.due = self.seconds + max(0.2, self.seconds * (0.1 if score > 0.5 * self.goal else 0.3))
             if score > self.goal or self.seconds > self.limit:
                 return False
         self.last = time.perf_counter()
@@ -100,6 +100,7 @@ def plot(runs: dict[str, list[dict[str, Any]]]) -> None:
                 axes.plot(*zip(*each["curve"], strict=True), color=f"C{number}", alpha=0.7, label=label)
         axes.axhline(60.5, color="0.3", linestyle=":", label="the original game's SAC")
         axes.set(xscale="log", xlabel="seconds of training", ylabel="balloons")
+        axes.xaxis.set_major_formatter("{x:g}")
         axes.legend(frameon=False, fontsize=8, loc="upper left")
         (IMAGES / "learning_curves.png").write_bytes(png(figure))
 

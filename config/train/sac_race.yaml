@@ -8,9 +8,9 @@ env:
   progress_reward: 0.4
   crash_penalty: 4
 envs: 512
-hidden: [128, 128, 128]
+hidden: [128, 128]
 actor_hidden:
-batch: 512
+batch: 256
 updates: 1
 replay: 1500000
 warmup: 4000
@@ -19,7 +19,7 @@ discount: 0.97
 learning_rate: 3e-3
 final_rate: 0.02
 weight_decay: 0
-target_rate: 0.02
+target_rate: 0.05
 priority: 0
 precision: auto
 evaluations: 5

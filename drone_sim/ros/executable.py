@@ -2,6 +2,10 @@
 
 import signal
 import sys
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
 
 from drone_sim.errors import EXPLAINED, InputError, explain
 
@@ -19,7 +23,6 @@ def main(name: str) -> None:
 
 
 def _run(name: str) -> int:
-    import rclpy
     from rclpy.utilities import remove_ros_args
 
     from drone_sim.ros.graph import NodeSpec
@@ -27,20 +30,27 @@ def _run(name: str) -> int:
 
     if stray := remove_ros_args(sys.argv)[1:]:
         raise InputError(f"unexpected {stray[0]!r}; parameters are given as --ros-args -p NAME:=VALUE")
-    # Discovery is fixed before a node exists, but parameters are read through one. So start confined.
-    start_ros(False, sys.argv)
-    probe = rclpy.create_node(
-        name if name in NODES else "controller",
-        automatically_declare_parameters_from_overrides=True,
-        start_parameter_services=False,
-        enable_rosout=False,
-    )
-    network, source = (probe.get_parameter_or(key).value for key in ("network", "controller"))
-    probe.destroy_node()
-    if str(network).lower() in ("true", "1"):
-        rclpy.shutdown()
-        start_ros(True, sys.argv)
-    if name in NODES and name != "controller":
-        return run_nodes([NodeSpec(name)])
-    source = source or (None if name == "controller" else name)
-    return run_nodes([NodeSpec("controller", {"controller": str(source)} if source else {})])
+    executable = name if name in NODES else "controller"
+    given = early_parameters(sys.argv, executable)
+    start_ros(str(given.get("network")).lower() in ("true", "yes", "on", "1"), sys.argv)
+    source = given.get("controller", name) if executable == "controller" else executable
+    return run_nodes([NodeSpec(executable, {} if source == executable else {"controller": source})])
+
+
+def early_parameters(arguments: Sequence[str], node: str) -> dict[str, Any]:
+    """A node's parameters, as text, before it exists: discovery and the node's class depend on two of them.
+
+    rclpy reads parameters only through a node, and Fast DDS can crash if one is torn down during discovery.
+    """
+    import yaml
+
+    given: dict[str, Any] = {}
+    for flag, value in pairwise(arguments):
+        if flag in ("-p", "--param"):
+            name, _, text = value.partition(":=")
+            given[name.removeprefix(f"{node}:")] = text.strip("'\"")
+        elif flag == "--params-file":
+            for key, section in (yaml.load(Path(value).read_bytes(), yaml.CBaseLoader) or {}).items():
+                if key.rpartition("/")[2] in ("**", node):
+                    given |= section.get("ros__parameters", {})
+    return given

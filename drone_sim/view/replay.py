@@ -97,7 +97,9 @@ def export_gif(recording: Recording, path: Path, start: float, end: float, speed
     samples = Image.new("RGB", (GIF_SIZE[0], 4 * GIF_SIZE[1]))
     for k in range(4):
         samples.paste(draw(Painter(recording.settings), k * (count - 1) // 3), (0, k * GIF_SIZE[1]))
-    palette = samples.quantize(255, Image.Quantize.MAXCOVERAGE)
+    # Median cut serves the wide sky, and maximum coverage the small bright things.
+    palette, methods = Image.new("P", (1, 1)), (Image.Quantize.MEDIANCUT, Image.Quantize.MAXCOVERAGE)
+    palette.putpalette([value for method in methods for value in samples.quantize(127, method).getpalette() or []])
     with progress_bar("drawing", count) as update:
 
         def frame(number: int) -> Image.Image:
