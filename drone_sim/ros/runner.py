@@ -1,5 +1,6 @@
 """Runs nodes in this process until they are done, fail or are interrupted."""
 
+import faulthandler
 import os
 import signal
 import sys
@@ -22,6 +23,7 @@ from drone_sim.ros.base import RaceNode
 from drone_sim.ros.graph import NodeSpec, confine_discovery
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+LEAVE_LIMIT = 3.0  # seconds
 
 
 def make_node(spec: NodeSpec) -> RaceNode:
@@ -57,13 +59,13 @@ def run_nodes(specs: Sequence[NodeSpec]) -> int:
     for number in SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # nohup means it
             signal.signal(number, lambda number, _: caught.append(number))
-    executor, nodes, stopping = EventsExecutor(), [], threading.Event()
+    executors, nodes, stopping = [EventsExecutor()], [], threading.Event()  # a list, for another thread to empty
 
     def spin() -> None:
         try:
             # With no timeout, some builds of this executor spin on an empty queue while holding its lock.
             while not stopping.is_set():
-                executor.spin_until_future_complete(Future(), timeout_sec=0.05)
+                executors[0].spin_until_future_complete(Future(), timeout_sec=0.05)
         except BaseException as error:
             failures.append(error)
 
@@ -73,7 +75,7 @@ def run_nodes(specs: Sequence[NodeSpec]) -> int:
         for spec in specs:
             nodes.append(make_node(spec))
             nodes[-1].warn_of_unknown_parameters()
-            executor.add_node(nodes[-1])
+            executors[0].add_node(nodes[-1])
         thread.start()
         while not (caught or failures or nodes[0].done):
             for node in nodes:
@@ -93,14 +95,28 @@ def run_nodes(specs: Sequence[NodeSpec]) -> int:
             failures.append(error)
     for number in SIGNALS:  # launch may send a second signal while Python winds down
         signal.signal(number, signal.SIG_IGN)
-    if thread.is_alive():  # a callback hangs, and would keep Python from ending
-        print(f"error: {failures[0]}" if failures else "stopped", file=sys.stderr, flush=True)
-        sys.stdout.flush()
-        os._exit(1 if failures else 128 + (caught or [0])[0])
-    executor.shutdown()
-    for node in nodes:
-        node.destroy_node()
-    rclpy.shutdown()
+    sys.stdout.flush()
+    if thread.is_alive() or not _leave_the_graph(executors, nodes):  # something hangs, and Python could not end
+        if failures:
+            print(f"error: {failures[0]}", file=sys.stderr, flush=True)
+        os._exit(1 if failures else 128 + caught[0] if caught else 0)
     if failures:
         raise failures[0]
     return caught[0] if caught else 0
+
+
+def _leave_the_graph(executors: list[Any], nodes: Sequence[RaceNode]) -> bool:
+    """Whether ROS shut down in time. Now and then it deadlocks, when all our own work is already done."""
+
+    def leave() -> None:
+        executors.pop().shutdown()  # its destructor, which joins threads, runs here too
+        for node in nodes:
+            node.destroy_node()
+        rclpy.shutdown()
+
+    faulthandler.dump_traceback_later(2 * LEAVE_LIMIT, exit=True)  # for a deadlock that holds the interpreter too
+    thread = threading.Thread(target=leave, daemon=True)
+    thread.start()
+    thread.join(LEAVE_LIMIT)
+    faulthandler.cancel_dump_traceback_later()
+    return not thread.is_alive()
