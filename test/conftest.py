@@ -20,6 +20,7 @@ settings.register_profile("quick", max_examples=40, deadline=None, derandomize=T
 settings.load_profile("quick")
 
 _worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
+os.environ["ROS_DOMAIN_ID"] = str(12 + _worker % 8)  # never that of a race that someone is watching
 _domains = itertools.cycle(range(20 + 10 * (_worker % 8), 30 + 10 * (_worker % 8)))
 
 
