@@ -75,10 +75,14 @@ class Processes:
         _, specs = plan_race({"view": False, "json": self.results_file} | options)
         return {spec.namespace.strip("/") or spec.executable: spec for spec in specs}
 
-    def race(self, **options):
-        """A process for each node, by name."""
-        self.specs = self.plan(**options)
-        return {name: self.start(*self.command(spec)) for name, spec in self.specs.items()}
+    def race(self, watch=None, **options):
+        """A process for each node, by name. The racer `watch` starts only once the probe can hear its race."""
+        specs = self.plan(**options)
+        nodes = {name: self.start(*self.command(spec)) for name, spec in specs.items() if name != watch}
+        if watch:
+            self.probe.reach(watch, 0)
+            nodes[watch] = self.start(*self.command(specs[watch]))
+        return nodes
 
     def run(self, executable, *, prefix=(), **parameters):
         """One node alone, as `ros2 run` starts it."""

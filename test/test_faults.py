@@ -82,7 +82,7 @@ def test_a_restarted_controller_rejoins(ros):
 
 
 def test_with_no_timeout_a_controller_may_sit_in_a_debugger(ros):
-    nodes = ros.race(controller="pid", timeout=0, duration=2)
+    nodes = ros.race("pid", controller="pid", timeout=0, duration=2)
     ros.probe.reach("pid", 10)
     nodes["pid"].send_signal(signal.SIGSTOP)
     ros.probe.idle(6)
@@ -217,7 +217,7 @@ def test_without_sync_a_plain_publisher_flies_until_it_times_out(ros, tmp_path):
 def test_a_second_race_is_refused_and_the_first_is_unharmed(ros):
     from std_srvs.srv import SetBool
 
-    first = ros.race(controller="pid", duration=3, timeout=30)
+    first = ros.race("pid", controller="pid", duration=3, timeout=30)
     ros.probe.reach("pid", 10)
     ros.probe.call(SetBool, "/race/pause", data=True)
     stray = ros.run("pid", launcher=os.getppid(), position_p=9)  # as if from a launch that began at the same moment

@@ -103,7 +103,9 @@ def test_pause_step_and_reset(ros, tmp_path, write):
     from drone_sim.topics import read_tick
 
     counter = write("counter.py", controller_file("self.n = getattr(self, 'n', 0) + 1; return 4.9 + self.n / 1e4, 4.9"))
-    nodes = ros.race(controller=["sac", counter], duration=5, conditions="rough", timeout=1, record=tmp_path / "bag")
+    nodes = ros.race(
+        "sac", controller=["sac", counter], duration=5, conditions="rough", timeout=1, record=tmp_path / "bag"
+    )
     probe = ros.probe
     clock = probe.collect(Clock, "/clock")
     probe.reach("sac", 10)

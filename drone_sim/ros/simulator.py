@@ -178,8 +178,7 @@ class Simulator(RaceNode):
                 seat.silence.restart()
             elif timeout and seat.silence.seconds() > timeout and not seat.silent:
                 seat.give_up(f"has not answered for {timeout:g} s")
-            if self._in_phase.seconds() % 0.5 < WATCH_PERIOD:
-                seat.check_publishers()
+            seat.check_publishers()
         if paused:
             self._since_tick.restart()
             self._repeat_at = 0.0
