@@ -8,8 +8,8 @@ import gymnasium
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 
-from drone_rl.envs.batch import FIRST_DRAWN_SEED
 from drone_rl.recipes import SacRecipe
+from drone_rl.seeds import FIRST_DRAWN_SEED
 
 
 class OurVecEnv(VecEnv):
@@ -81,6 +81,8 @@ def peer_sac(
             "target_entropy": 2 * recipe.entropy,
         }
         settings |= {"policy_delay": recipe.actor_every} if library == "sbx" else {}
+        momentum = {"b1": recipe.momentum} if library == "sbx" else {"betas": (recipe.momentum, 0.999)}
+        settings["policy_kwargs"]["optimizer_kwargs"] = momentum
     model = import_module(library).SAC("MlpPolicy", env, seed=seed, **settings)
 
     def export() -> dict[str, np.ndarray]:

@@ -1,6 +1,6 @@
 """Time to train a racer, beside the peers: python benchmarks/training.py [--seeds N] [CASE ...]
 
-Each run is a new process. Its clock starts after its first update, so compilation counts as start-up for
+Each run is a new process. Its clock starts after its first few updates, so compilation counts as start-up for
 everyone, and stops while a policy is scored. Scores are on validation seeds, with the wall guard off.
 """
 
@@ -17,6 +17,7 @@ from typing import Any
 
 from common import IMAGES
 
+UNTIMED_UPDATES = 5  # SBX compiles again on its second
 # The trainer, the preview, the score to pass, and the seconds after which to give up
 CASES = {
     "sac": ("sac", 1, 60.5, 60),
@@ -35,14 +36,14 @@ class Stopwatch:
         _, self.preview, self.goal, self.limit = CASES[case]
         self.folder, self.started = folder, started
         self.curve: list[tuple[float, float]] = []
-        self.start_up, self.seconds, self.due, self.last = 0.0, 0.0, 0.5, 0.0
+        self.start_up, self.seconds, self.due, self.last = 0.0, 0.0, 0.2, 0.0
 
     def goes_on(self, updates: int, policy: Callable[[], Any]) -> bool:
         from drone_rl.recipes import Job
         from drone_rl.training import validate_policy
         from drone_sim.policy_file import write_policy
 
-        if updates < 2:
+        if updates < UNTIMED_UPDATES:
             self.start_up, self.last = time.time() - self.started, time.perf_counter()
             return True
         self.seconds += time.perf_counter() - self.last
@@ -50,7 +51,7 @@ class Stopwatch:
             write_policy(self.folder / "policy.safetensors", policy())
             score = validate_policy(self.folder / "policy.safetensors", Job(out=self.folder, preview=self.preview)).mean
             self.curve.append((self.seconds, score))
-            self.due = self.seconds + max(0.2, self.seconds * (0.1 if score > 0.5 * self.goal else 0.3))
+            self.due = self.seconds * (1.05 if score > 0.75 * self.goal else 1.15)
             if score > self.goal or self.seconds > self.limit:
                 return False
         self.last = time.perf_counter()
@@ -108,8 +109,7 @@ def plot(runs: dict[str, list[dict[str, Any]]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(CASES))
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--peer-seeds", type=int, default=3, help="the slowest, sb3 with its defaults, runs one")
+    parser.add_argument("--seeds", type=int, default=5, help="the slowest case, sb3 with its defaults, runs one")
     parser.add_argument("--worker", nargs=2, type=float, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.worker:
@@ -122,7 +122,7 @@ def main() -> None:
 
     runs, rows = {}, []
     for case in arguments.cases:
-        count = 1 if "defaults" in case else arguments.peer_seeds if "settings" in case else arguments.seeds
+        count = 1 if "defaults" in case else arguments.seeds
         command = [sys.executable, __file__, case, "--worker"]
         outputs = (subprocess.check_output([*command, str(seed), str(time.time())]) for seed in range(count))
         runs[case] = [json.loads(output.splitlines()[-1]) for output in outputs]
@@ -131,8 +131,8 @@ def main() -> None:
             {
                 "what": case,
                 "to pass": f"{goal:g}",
-                "median s": f"{'' if all(score > goal for _, score in ends) else '> '}{median(s for s, _ in ends):.1f}",
-                "each seed": " ".join(f"{s:.1f}" if score > goal else f"({score:.0f} at {s:.0f})" for s, score in ends),
+                "median s": f"{'' if all(score > goal for _, score in ends) else '> '}{median(s for s, _ in ends):.2f}",
+                "each seed": " ".join(f"{s:.2f}" if score > goal else f"({score:.0f} at {s:.0f})" for s, score in ends),
                 "start-up s": f"{median(each['start_up'] for each in runs[case]):.1f}",
             }
         )

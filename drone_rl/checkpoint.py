@@ -19,12 +19,18 @@ FORMAT = 1
 
 def _arrays(learner: Learner) -> dict[str, np.ndarray]:
     """Live arrays by name. Each field of a record array is stored on its own, so that layouts may change."""
-    arrays = {"observations": learner.observations, "ended": learner.ended, "env/ended": learner.env.ended}
+    arrays = {"observations": learner.observations, "ended": learner.ended}
+    arrays |= {"env/ended": learner.env.ended, "env/seeds": learner.env.seeds}
     arrays |= {f"replay/{name}": array for name, array in learner.replay.memory().items()}
     for name, array in learner.env.batch.memory().items():
         parts = {f"{name}/{field}": array[field] for field in array.dtype.names or ()} or {name: array}
         arrays |= {f"env/{part}": values for part, values in parts.items()}
     return arrays
+
+
+def _world(learner: Learner) -> dict[str, dict[str, Any]]:
+    """What the run's config and conditions files came to."""
+    return learner.env.batch.settings.model_dump(mode="json", include={"drone", "arena", "conditions", "rules"})
 
 
 def save_checkpoint(path: Path, learner: Learner, run: dict[str, Any]) -> None:
@@ -34,9 +40,9 @@ def save_checkpoint(path: Path, learner: Learner, run: dict[str, Any]) -> None:
     header = {
         "format": FORMAT,
         "run": run,
+        "world": _world(learner),
         "tally": asdict(learner.tally),
         "scores": list(learner.scores),
-        "seeds": learner.env.np_random.bit_generator.state,
     }
     try:
         with replacing(path) as partial:
@@ -57,7 +63,11 @@ def read_header(path: Path) -> dict[str, Any]:
 
 
 def load_checkpoint(path: Path, learner: Learner) -> None:
-    header = read_header(path)
+    header, world = read_header(path), _world(learner)
+    for section, values in header["world"].items():
+        for name, was in values.items():
+            if (now := world[section][name]) != was:
+                raise InputError(f"{path} was trained with {section}.{name} {was}, but its settings now give {now}")
     with safe_open(path, "np") as file:
         for name, array in _arrays(learner).items():
             array[...] = file.get_tensor(name)
@@ -70,4 +80,3 @@ def load_checkpoint(path: Path, learner: Learner) -> None:
         network.refresh()
     learner.tally = Tally(**header["tally"])
     learner.scores.extend(header["scores"])
-    learner.env.np_random.bit_generator.state = header["seeds"]

@@ -24,7 +24,7 @@ class DqnAgent(Agent):
         sizes = [spaces[0].shape[0], *recipe.hidden, len(self.head)]
         self.online, self.target = self.network(sizes), self.network(sizes)
         self.target.follow(self.online, 1.0)
-        self.adam = Adam(self.online, recipe.weight_decay)
+        self.adam = Adam(self.online, recipe.weight_decay, recipe.momentum)
 
     def values(self, observations: Tensor) -> Tensor:
         return self.online.forward(observations)[0] @ self.head

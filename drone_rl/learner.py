@@ -12,9 +12,9 @@ import numpy as np
 import torch
 
 from drone_rl.agent import Agent
-from drone_rl.envs.batch import FIRST_DRAWN_SEED
 from drone_rl.recipes import Recipe
 from drone_rl.replay import NO_STEP, TERMINATED, TRUNCATED, Replay
+from drone_rl.seeds import FIRST_DRAWN_SEED
 from drone_sim.policy_file import Policy
 
 

@@ -69,7 +69,8 @@ class Mlp:
             self._inputs.append(values)
         weight, bias = self._layers[-1]
         self._last = values.float()
-        return torch.baddbmm(bias, self._last, weight)
+        # The last layer is narrow, and BLAS is several times as quick with such a product transposed.
+        return torch.baddbmm(bias.mT, weight.mT.contiguous(), self._last.mT).mT
 
     def backward(self, slope: Tensor, *, weights: bool = True, inputs: slice | None = None) -> Tensor:
         """Take d loss / d outputs of the latest `forward` back through the layers.
@@ -77,7 +78,7 @@ class Mlp:
         Fills `gradient` if `weights`. Returns d loss / d inputs for the columns `inputs`, if given.
         """
         if weights:
-            torch.bmm(self._last.mT, slope, out=self._gradients[-1][0])
+            self._gradients[-1][0].copy_(torch.bmm(slope.mT, self._last).mT)
             torch.sum(slope, 1, keepdim=True, out=self._gradients[-1][1])
         last = self._layers[-1][0].mT.to(self.dtype)
         slope = slope.to(self.dtype)
@@ -114,19 +115,19 @@ class Mlp:
 class Adam:
     """Adam with decoupled weight decay, on one `Mlp`."""
 
-    def __init__(self, network: Mlp, weight_decay: float = 0.0) -> None:
-        self.network, self.weight_decay = network, weight_decay
+    def __init__(self, network: Mlp, weight_decay: float, momentum: float) -> None:
+        self.network, self.weight_decay, self.momentum = network, weight_decay, momentum
         self.moments = torch.zeros(2, len(network.weights), device=network.weights.device)
         self._mean, self._square = self.moments
 
     def step(self, rate: float, number: int) -> None:
         """Take step `number`, counted from 1."""
         weights, gradient = self.network.weights, self.network.gradient
-        self._mean.lerp_(gradient, 0.1)
+        self._mean.lerp_(gradient, 1 - self.momentum)
         self._square.lerp_(gradient * gradient, 0.001)
         correction = math.sqrt(1 - 0.999**number)
         if self.weight_decay:
             weights.mul_(1 - rate * self.weight_decay)
         spread = self._square.sqrt().add_(1e-8 * correction)
-        weights.addcdiv_(self._mean, spread, value=-rate * correction / (1 - 0.9**number))
+        weights.addcdiv_(self._mean, spread, value=-rate * correction / (1 - self.momentum**number))
         self.network.refresh()

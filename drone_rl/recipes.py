@@ -2,12 +2,12 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from drone_sim.errors import InputError
 from drone_sim.settings.defaults import presets
 from drone_sim.settings.schema import MAX_SEED
-from drone_sim.settings.section import CommaList, Name, Section, UserPath, Whole
+from drone_sim.settings.section import CommaList, Name, Section, UserPath, Whole, absolute
 from drone_sim.settings.yaml_file import read_yaml
 
 POLICY, CHECKPOINT = "policy.safetensors", "checkpoint.safetensors"
@@ -31,6 +31,13 @@ class Job(Section):
     config: UserPath | None = Field(None, description="a YAML file; its `train` section sets the options below")
     device: Name = Field("cpu", description="cpu or cuda")
     threads: Whole = Field(1, ge=1, le=256, description="CPU threads for PyTorch")
+
+    @field_validator("conditions")
+    @classmethod
+    def _from_anywhere(cls, name: str | None) -> str | None:
+        """A run may be resumed from another working directory."""
+        is_file = name and name.strip().lower() not in presets("conditions") and absolute(name).is_file()
+        return str(absolute(name)) if name and is_file else name
 
     @model_validator(mode="after")
     def _one_budget(self) -> "Job":
@@ -59,6 +66,7 @@ class Recipe(Section):
     discount: float = Field(gt=0, lt=1, description="for one decision")
     learning_rate: float = Field(gt=0, description="at the start")
     final_rate: float = Field(ge=0, le=1, description="share of the learning rate left at the end")
+    momentum: float = Field(ge=0, lt=1, description="Adam's first beta")
     weight_decay: float = Field(ge=0, description="decoupled, as in AdamW")
     target_rate: float = Field(gt=0, le=1, description="share of the way that the target network moves each update")
     priority: float = Field(ge=0, le=1, description="exponent of prioritised replay; 0 samples uniformly")
@@ -76,6 +84,11 @@ class SacRecipe(Recipe):
         max_length=16, description="the actor's hidden layers, if they differ from the critics'"
     )
     actor_every: Whole = Field(ge=1, description="critic updates for each update of the actor")
+    averaging: float = Field(
+        gt=0, le=1, description="share of the way that the saved policy moves toward the actor on each of its updates"
+    )
+    huber: float = Field(ge=0, description="a critic's error counts linearly beyond this; 0 always squares it")
+    first_spread: float = Field(gt=0.01, lt=2, description="roughly the standard deviation of the first actions")
     temperature: float = Field(gt=0, description="the first weight of the entropy bonus")
     entropy: float = Field(description="target entropy for each action dimension, at the start")
     final_entropy: float = Field(description="the same, at the end")
@@ -87,6 +100,17 @@ class DqnRecipe(Recipe):
     dropout: float = Field(ge=0, lt=1, description="share of hidden units dropped in each update")
     epsilon: float = Field(ge=0, le=1, description="chance of a random action, once it has decayed")
     exploration: Whole = Field(ge=1, description="steps over which that chance decays from 1")
+
+
+class Tuning(Section):
+    """The search for the PID's gains."""
+
+    out: UserPath = Field(description="directory for pid.yaml, which `--config` takes")
+    steps: Whole = Field(40, ge=1, description="generations")
+    episodes: Whole = Field(4, ge=1, le=1000, description="races for each candidate, at previews 1 and 5")
+    seed: Whole = Field(0, ge=0, le=2**31, description="the same seed and steps give the same gains")
+    conditions: str | None = Field(None, description="calm, rough or a YAML file")
+    config: UserPath | None = Field(None, description="a YAML file that overrides any setting")
 
 
 def shipped_recipe(trainer: str, task: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Soft Actor-Critic (Haarnoja et al., 2018), with twin critics, n-step returns and a tuned temperature."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -28,6 +29,7 @@ class SquashedGaussian:
         self._offset = self._log_std.exp() * self._noise
         self.actions = (mean + self._offset).tanh_()
 
+    @cached_property
     def log_probability(self) -> Tensor:
         squeeze = (1.000001 - self.actions.square()).log_()
         terms = torch.addcmul(self._log_std + squeeze, self._noise, self._noise, value=0.5)
@@ -49,12 +51,16 @@ class SacAgent(Agent):
         self.recipe = recipe
         (self.inputs,), (self.actions,) = spaces[0].shape, spaces[1].shape
         self.shown = self.inputs - self.privileged
-        self.actor = self.network([self.shown, *(recipe.actor_hidden or recipe.hidden), 2 * self.actions])
+        sizes = [self.shown, *(recipe.actor_hidden or recipe.hidden), 2 * self.actions]
+        self.actor, self.average = self.network(sizes), self.network(sizes)
+        share = (math.log(recipe.first_spread) - LOG_STD_MIN) / LOG_STD_SPAN
+        self.actor.layers[-1][1][..., self.actions :] += math.log(share / (1 - share))
+        self.average.follow(self.actor, 1.0)  # it is what flies: each update jolts the actor, and the jolts cancel
         self.critics = self.network([self.inputs + self.actions, *recipe.hidden, 1], 2, CRITIC_LEAK)
         self.targets = self.network([self.inputs + self.actions, *recipe.hidden, 1], 2, CRITIC_LEAK)
         self.targets.follow(self.critics, 1.0)
-        self.actor_adam = Adam(self.actor, recipe.weight_decay)
-        self.critic_adam = Adam(self.critics, recipe.weight_decay)
+        self.actor_adam = Adam(self.actor, recipe.weight_decay, recipe.momentum)
+        self.critic_adam = Adam(self.critics, recipe.weight_decay, recipe.momentum)
         self.log_temperature = torch.tensor(math.log(recipe.temperature), dtype=torch.float64)
 
     def policy(self, observations: Tensor) -> SquashedGaussian:
@@ -68,48 +74,45 @@ class SacAgent(Agent):
         recipe, sample = self.recipe, replay.sample(progress)
         rate, temperature = recipe.rate_at(progress), math.exp(self.log_temperature)
 
-        errors = self.critic_gradient(sample, temperature)
+        # The actor may learn on any states, so it takes those for which the critics' target needs a draw anyway.
+        draw = self.policy(sample.following)
+        errors = self.critic_gradient(sample, draw, temperature)
         self.critic_adam.step(rate, number)
         self.targets.follow(self.critics, recipe.target_rate)
         if recipe.priority:
             replay.prioritise(errors[0])
 
         if number % recipe.actor_every == 0:
-            entropy = self.actor_gradient(sample.observations, temperature)
+            self.actor.backward(self.actor_slope(sample.following, draw, temperature))
             self.actor_adam.step(rate, number // recipe.actor_every)
+            self.average.follow(self.actor, recipe.averaging)
             # The temperature rises while the policy is less random than its target, and falls otherwise.
+            entropy = -float(draw.log_probability.mean()) / self.actions
             target = recipe.entropy + (recipe.final_entropy - recipe.entropy) * progress
             self.log_temperature += TEMPERATURE_RATE * min(max(target - entropy, -1.0), 1.0)
             self.metrics |= {"entropy": entropy, "temperature": temperature}
 
-    def critic_gradient(self, sample: Sample, temperature: float) -> Tensor:
-        """Of the squared error against the soft Bellman target. Returns both critics' errors."""
-        following = self.policy(sample.following)
+    def critic_gradient(self, sample: Sample, following: SquashedGaussian, temperature: float) -> Tensor:
+        """Of the Huber loss against the soft Bellman target. Returns both critics' errors."""
         values = self.targets.forward(torch.cat([sample.following, following.actions], dim=1))
-        soft_value = values.amin(0)[:, 0].sub_(following.log_probability(), alpha=temperature)
+        soft_value = values.amin(0)[:, 0].sub_(following.log_probability, alpha=temperature)
         target = torch.addcmul(sample.returns, sample.discounts, soft_value)
         errors = self.critics.forward(torch.cat([sample.observations, sample.actions], dim=1))[..., 0] - target
-        weighted = errors if sample.weights is None else errors * sample.weights
-        self.critics.backward(weighted[..., None] / len(target))
+        slope = errors.clamp(-self.recipe.huber, self.recipe.huber) if self.recipe.huber else errors
+        slope = slope if sample.weights is None else slope * sample.weights
+        self.critics.backward(slope[..., None] / len(target))
         self.metrics |= {"value": target, "td_error": errors}
         return errors
 
-    def actor_gradient(self, observations: Tensor, temperature: float) -> float:
-        """Of the actor's loss. Returns the entropy of a dimension."""
-        policy, slope = self.actor_slope(observations, temperature)
-        self.actor.backward(slope)
-        return -float(policy.log_probability().mean()) / self.actions
-
-    def actor_slope(self, observations: Tensor, temperature: float) -> tuple[SquashedGaussian, Tensor]:
-        """A draw, and d (temperature * log probability - the critics' mean value) / d the actor's outputs."""
-        policy = self.policy(observations)
-        values = self.critics.forward(torch.cat([observations, policy.actions], dim=1))
+    def actor_slope(self, observations: Tensor, draw: SquashedGaussian, temperature: float) -> Tensor:
+        """d (temperature * log probability - the critics' mean value) / d the actor's outputs, for its latest draw."""
+        values = self.critics.forward(torch.cat([observations, draw.actions], dim=1))
         actions = slice(self.inputs, None)
         value_slope = self.critics.backward(torch.full_like(values, 0.5), weights=False, inputs=actions)
-        return policy, policy.slope(value_slope, temperature)[None] / len(observations)
+        return draw.slope(value_slope, temperature)[None] / len(observations)
 
     def export(self) -> dict[str, np.ndarray]:
-        return self.actor.export(torch.eye(2 * self.actions, self.actions, device=self.device))
+        return self.average.export(torch.eye(2 * self.actions, self.actions, device=self.device))
 
     def memory(self) -> dict[str, Tensor]:
         moments = {"actor_adam": self.actor_adam.moments, "critic_adam": self.critic_adam.moments}

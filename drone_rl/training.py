@@ -16,6 +16,7 @@ from drone_rl.agent import Agent
 from drone_rl.checkpoint import load_checkpoint, save_checkpoint
 from drone_rl.learner import Learner, flushing_denormals
 from drone_rl.recipes import CHECKPOINT, POLICY, Job, Recipe
+from drone_rl.seeds import VALIDATION_SEEDS
 from drone_sim.comparison import COMMON_KEYS
 from drone_sim.errors import DroneSimError, InputError
 from drone_sim.evaluation import evaluate
@@ -24,7 +25,6 @@ from drone_sim.results import RacerResult
 from drone_sim.settings.resolve import resolve
 from drone_sim.view.progress import progress_bar
 
-VALIDATION_SEEDS = range(1_000_000, 1_000_016)  # apart from the seeds of published scores, and of training
 SAVE_EVERY = 60.0  # seconds of training, at the most
 LOG_EVERY = 0.25
 

@@ -62,27 +62,55 @@ def test_a_timeout_truncates_and_a_crash_terminates():
         assert endings == [(False, False)] * (steps - 1) + [ending]
 
 
-@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+def listed(outcome):
+    """Final observations are an array of objects, which numpy cannot compare."""
+    *arrays, info = outcome
+    return arrays, {key: list(value) if key == "final_obs" else value for key, value in info.items()}
+
+
+@pytest.mark.parametrize("mode", list(AutoresetMode))
 @pytest.mark.parametrize("name", IDS)
-def test_the_vector_environment_equals_gymnasiums_own_up_to_the_reset(name, mode):
-    ours = gymnasium.make_vec(name, 3, duration=1, autoreset_mode=mode)
-    theirs = gymnasium.make_vec(name, 3, "sync", {"autoreset_mode": mode}, duration=1)
+def test_the_vector_environment_equals_gymnasiums_own(name, mode):
+    ours = gymnasium.make_vec(name, 3, duration=2, autoreset_mode=mode)
+    theirs = gymnasium.make_vec(name, 3, "sync", {"autoreset_mode": mode}, duration=2)
     assert type(ours).__name__ == "DroneVectorEnv"
-    np.testing.assert_equal(ours.reset(seed=5), theirs.reset(seed=5))
+
+    def reset(seed=None, *mask):
+        mine, wanted = (env.reset(seed=seed, options={"reset_mask": np.array(mask)} if mask else None) for env in both)
+        np.testing.assert_equal(mine, wanted)
+
+    both, endings = (ours, theirs), 0
+    reset(5)
     ours.action_space.seed(0)
-    while True:
+    for step in range(130):
         actions = ours.action_space.sample()
         mine, wanted = ours.step(actions), theirs.step(actions)
-        np.testing.assert_equal(mine[1:4], wanted[1:4])
-        if wanted[3].all():
-            break
-        np.testing.assert_equal(mine, wanted)
-    if mode == AutoresetMode.SAME_STEP:
-        np.testing.assert_equal(np.stack(mine[4]["final_obs"]), np.stack(wanted[4]["final_obs"]))
-        np.testing.assert_equal(mine[4]["final_info"], wanted[4]["final_info"])
-    else:
-        np.testing.assert_equal(ours.step(actions)[1:], theirs.step(actions)[1:])
-    assert not ours.batch.world.bodies["tick"].any()
+        np.testing.assert_equal(listed(mine), listed(wanted))
+        ended = wanted[2] | wanted[3]
+        endings += ended.sum()
+        if mode == AutoresetMode.DISABLED and ended.any():
+            reset(None, *ended)
+        if step == 7:  # from here on, episodes end at different times
+            reset([9, None, 11], True, True, False)
+    assert endings >= 6
+
+
+def test_a_vector_environment_refuses_what_gymnasiums_own_does():
+    envs = gymnasium.make_vec("DroneRace-v0", 3, duration=0.05, autoreset_mode=AutoresetMode.DISABLED)
+    for arguments, cause in (
+        ({"seed": [1, 2]}, "seed must be one number or 3"),
+        ({"seed": [1, 2, -3]}, "0 or more"),
+        ({"options": {"reset_mask": np.ones(4, bool)}}, "reset_mask must be 3 booleans"),
+        ({"options": {"reset_mask": np.arange(3)}}, "reset_mask must be 3 booleans"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            envs.reset(**arguments)
+    envs.reset(seed=0)
+    with pytest.raises(InputError, match=r"the shape \(3, 2\), got \(2,\)"):
+        envs.step(HOVER)
+    assert envs.step(np.zeros((3, 2)))[3].all()
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        envs.step(np.zeros((3, 2)))
 
 
 @pytest.mark.parametrize("conditions", ["calm", "rough"])

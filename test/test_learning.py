@@ -62,7 +62,7 @@ def test_adam_is_pytorchs():
     network, generator = Mlp([3, 4, 1], 1, CPU, torch.float32), torch.Generator().manual_seed(0)
     network.initialise(generator)
     theirs = network.weights.clone().requires_grad_()
-    adam, reference = Adam(network, 0.1), torch.optim.AdamW([theirs], 0.01, weight_decay=0.1)
+    adam, reference = Adam(network, 0.1, 0.7), torch.optim.AdamW([theirs], 0.01, (0.7, 0.999), weight_decay=0.1)
     for number in range(1, 20):
         theirs.grad = network.gradient.normal_(generator=generator).clone()
         adam.step(0.01, number)
@@ -70,8 +70,9 @@ def test_adam_is_pytorchs():
     torch.testing.assert_close(network.weights, theirs.detach())
 
 
-def test_sacs_gradients_are_those_of_its_losses():
-    recipe = SacRecipe.model_validate(shipped_recipe("sac", "race") | SMALL)
+@pytest.mark.parametrize("huber", [0, 0.7])
+def test_sacs_gradients_are_those_of_its_losses(huber):
+    recipe = SacRecipe.model_validate(shipped_recipe("sac", "race") | SMALL | {"huber": huber})
     agent = SacAgent(recipe, (Box(-9, 9, (4,)), Box(-1, 1, (2,))), 0, CPU)
     torch.manual_seed(0)
     seen = torch.randn(32, 4)
@@ -85,18 +86,36 @@ def test_sacs_gradients_are_those_of_its_losses():
         return torch.cat([observations, actions], 1), log_probability, weights
 
     agent.generator.manual_seed(1)
-    agent.critic_gradient(sample, 0.3)
+    agent.critic_gradient(sample, agent.policy(sample.following), 0.3)
     pair, log_probability, _ = policy(sample.following)
     soft_value = by_autograd(agent.targets, pair)[0].amin(0)[:, 0] - 0.3 * log_probability
     values, weights = by_autograd(agent.critics, torch.cat([seen, sample.actions], 1))
-    (0.5 * (values[..., 0] - (sample.returns + sample.discounts * soft_value).detach()) ** 2).mean(1).sum().backward()
+    target = (sample.returns + sample.discounts * soft_value).detach()
+    sum(torch.nn.functional.huber_loss(each[:, 0], target, delta=huber or 1e9) for each in values).backward()
     torch.testing.assert_close(agent.critics.gradient, weights.grad, atol=1e-5, rtol=1e-3)
 
     agent.generator.manual_seed(1)
-    agent.actor_gradient(seen, 0.3)
+    agent.actor.backward(agent.actor_slope(seen, agent.policy(seen), 0.3))
     pair, log_probability, weights = policy(seen)
     (0.3 * log_probability - by_autograd(agent.critics, pair)[0].mean(0)[:, 0]).mean().backward()
     torch.testing.assert_close(agent.actor.gradient, weights.grad, atol=1e-5, rtol=1e-3)
+
+
+def test_sac_starts_as_random_as_asked_and_exports_the_average_of_its_actors():
+    changes = {"first_spread": 0.4, "averaging": 0.25, "actor_every": 1, "hidden": [128]}
+    recipe = SacRecipe.model_validate(shipped_recipe("sac", "race") | SMALL | changes)
+    spaces = Box(-9, 9, (4,)), Box(-1, 1, (2,))
+    agents = [SacAgent(recipe, spaces, seed, CPU) for seed in range(20)]  # random weights scatter it
+    spreads = [np.arctanh(agent.explore(torch.zeros(1000, 4), 0)).std(0) for agent in agents]
+    assert np.median(spreads) == pytest.approx(0.4, rel=0.15)
+    agent = agents[0]
+    replay = Replay(64, 8, spaces, batch=8, steps=1, discount=0.9, priority=0, seed=0, device=CPU)
+    for _ in range(3):
+        replay.add(np.eye(8, 4), np.eye(8, 2), np.ones(8), np.zeros(8))
+    first = agent.export()["weight0"]
+    agent.update(replay, 1, 0.0)
+    moved = agent.actor.layers[0][0][0].numpy() - first
+    assert abs(moved).max() > 1e-3 and agent.export()["weight0"] == pytest.approx(first + 0.25 * moved, abs=1e-6)
 
 
 def make_replay(capacity, envs, inputs=1, actions=2, **options):

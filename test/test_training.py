@@ -85,7 +85,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one(cli, tmp_path, trainer, number):
 
 
 def test_a_run_is_neither_overwritten_nor_resumed_as_another(cli, tmp_path):
-    shutil.copytree(STORED / "run", tmp_path / "run")
+    shutil.copytree(STORED / "runs" / "sac_race", tmp_path / "run")
     for words, cause in (
         (["sac"], "add --resume"),
         (["sac", "--resume", "--seed", "9"], "trained with seed 0"),
@@ -93,14 +93,18 @@ def test_a_run_is_neither_overwritten_nor_resumed_as_another(cli, tmp_path):
     ):
         status, output = cli("train", *words, "--out", tmp_path / "run")
         assert status == 1 and cause in output
-    assert policy_bytes(tmp_path / "run") == policy_bytes(STORED / "run")
+    assert policy_bytes(tmp_path / "run") == policy_bytes(STORED / "runs" / "sac_race")
 
 
-def test_the_stored_policy_flies_and_the_stored_checkpoint_resumes(cli, tmp_path):
-    assert len(fly(STORED / "run" / "policy.safetensors", duration=1).episodes) == 1
-    shutil.copytree(STORED / "run", tmp_path / "run")
-    assert cli("train", "sac", "--resume", "--steps", 400, "--out", tmp_path / "run")[0] == 0
-    assert read_policy(tmp_path / "run" / "policy.safetensors").training["steps"] == 400
+def test_a_run_resumes_from_any_directory_but_not_in_a_changed_world(cli, tmp_path, write, monkeypatch):
+    write("air.yaml", "wind: 1")
+    monkeypatch.chdir(tmp_path)
+    assert cli("train", "dqn", "--steps", 200, *TINY, "--conditions", "air.yaml", "--out", "run")[0] == 0
+    monkeypatch.chdir(tmp_path / "run")
+    assert cli("train", "dqn", "--resume", "--steps", 300, "--out", ".")[0] == 0
+    write("air.yaml", "wind: 2")
+    status, output = cli("train", "dqn", "--resume", "--steps", 400, "--out", ".")
+    assert status == 1 and "conditions.wind 1.0, but its settings now give 2.0" in output
 
 
 def test_a_config_file_sets_the_recipe_and_the_world(cli, tmp_path, write):

@@ -12,6 +12,7 @@ n_step: 3
 discount: 0.95
 learning_rate: 1e-3
 final_rate: 0.05
+momentum: 0.9
 weight_decay: 0.2
 target_rate: 0.01
 priority: 0

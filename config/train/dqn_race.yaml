@@ -17,6 +17,7 @@ n_step: 2
 discount: 0.97
 learning_rate: 2e-3
 final_rate: 0.02
+momentum: 0.9
 weight_decay: 0
 target_rate: 0.02
 priority: 0

@@ -12,18 +12,22 @@ hidden: [128, 128]
 actor_hidden:
 batch: 256
 updates: 1
-replay: 1500000
+replay: 200000
 warmup: 4000
-n_step: 2
+n_step: 3
 discount: 0.97
-learning_rate: 3e-3
+learning_rate: 5e-3
 final_rate: 0.02
+momentum: 0.75
 weight_decay: 0
-target_rate: 0.05
+target_rate: 0.1
 priority: 0
 precision: auto
 evaluations: 5
 actor_every: 2
-temperature: 0.03
+averaging: 0.1
+huber: 0.1
+first_spread: 0.9
+temperature: 0.01
 entropy: -1
 final_entropy: -2

@@ -25,12 +25,16 @@ n_step: 5
 discount: 0.98
 learning_rate: 2e-3
 final_rate: 0.05
+momentum: 0.9
 weight_decay: 0
 target_rate: 0.02
 priority: 0
 precision: auto
 evaluations: 8
 actor_every: 2
+averaging: 0.1
+huber: 0
+first_spread: 0.135
 temperature: 0.03
 entropy: -1
 final_entropy: -2

@@ -8,7 +8,10 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from drone_rl.seeds import FIRST_DRAWN_SEED
 from drone_sim.errors import InputError, unknown
+from drone_sim.jit import kernel
+from drone_sim.rng import uniform
 from drone_sim.scene import Frame, RacerFrame, racer_colour
 from drone_sim.settings.schema import Settings
 from drone_sim.task import Task
@@ -18,7 +21,7 @@ from drone_sim.world import World
 
 RENDER_MODES = ["human", "rgb_array"]
 WORLD_OPTIONS = ("course", "preview", "duration", "conditions", "config")
-FIRST_DRAWN_SEED = 2**32  # unseeded episodes start above every seed that people evaluate on
+EPISODE_STREAM = 102
 
 
 class Batch(ABC):
@@ -62,6 +65,15 @@ def make_batch(batch: str, count: int, render_mode: str | None, options: dict[st
 
 def draw_seeds(generator: np.random.Generator, count: int) -> np.ndarray:
     return generator.integers(FIRST_DRAWN_SEED, 2**62, count)
+
+
+@kernel
+def following_seeds(seeds: np.ndarray) -> np.ndarray:
+    """Each episode's seed settles the next one's, so a drone flies the same episodes alone as among others."""
+    following = np.empty_like(seeds)
+    for i in range(len(seeds)):
+        following[i] = FIRST_DRAWN_SEED + int(2**53 * uniform(seeds[i], EPISODE_STREAM, 0))
+    return following
 
 
 def frame_of(batch: Batch, i: int) -> Frame:

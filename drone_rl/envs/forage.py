@@ -54,31 +54,24 @@ class ForageBatch(Batch):
         self.world = world = World(settings, seeds, task.spawn(settings))
         self._blank, estimator = task.standings[0].copy(), Estimator(briefing)
         self._terms = np.array([settings.ticks, options.step_penalty, options.progress_reward])
-        self._arrays: dict[str, Any] = {
-            "minds": harness.minds,
-            "loops": harness.loops,
-            "bodies": world.bodies,
-            "states": world.states,
-            "past": world.past,
-            "standings": task.standings,
-            "balloons": task.balloons,
-            "scans": task.scans,
-            "models": estimator.models,
-            "sent": estimator.sent if estimator.active else None,
-            "sensed": np.zeros((count, 6)),
-            "seen": self.observations,
+        self._sent = estimator.sent if estimator.active else None
+        self._arrays: dict[str, np.ndarray] = {  # in the order in which the kernels unpack them
+            **{"minds": harness.minds, "loops": harness.loops, "models": estimator.models},
+            **{"bodies": world.bodies, "states": world.states, "past": world.past},
+            **{"standings": task.standings, "balloons": task.balloons, "scans": task.scans},
+            **{"sensed": np.zeros((count, 6)), "seen": self.observations},
         }
 
     def begin(self, which: np.ndarray, seeds: np.ndarray) -> None:
         self.task.standings[which] = self._blank
-        _begin(which, seeds, *self._arrays.values())
+        _begin(which, seeds, self._sent, *self._arrays.values())
 
     def step(self) -> None:
-        if not _step(self.actions, self.outcomes, self._terms, *self._arrays.values()):
+        if not _step(self.actions, self.outcomes, self._terms, self._sent, *self._arrays.values()):
             raise ValueError(f"an action must be from 0 to 3, got {self.actions}")
 
     def memory(self) -> dict[str, np.ndarray]:
-        return {name: array for name, array in self._arrays.items() if array is not None}
+        return self._arrays | ({} if self._sent is None else {"sent": self._sent})
 
     def flight(self) -> tuple[str, dict[str, Any]]:
         gains = {name: float(self._harness.loops[name][0]) for name in GAIN_NAMES}
@@ -96,22 +89,8 @@ def _way_to_yellow(mind: Record) -> float:
 
 
 @kernel
-def _begin(
-    which: np.ndarray,
-    seeds: np.ndarray,
-    minds: np.ndarray,
-    loops: np.ndarray,
-    bodies: np.ndarray,
-    states: np.ndarray,
-    past: np.ndarray,
-    standings: np.ndarray,
-    balloons: np.ndarray,
-    scans: np.ndarray,
-    models: np.ndarray,
-    sent: np.ndarray | None,
-    sensed: np.ndarray,
-    observations: np.ndarray,
-) -> None:
+def _begin(which: np.ndarray, seeds: np.ndarray, sent: np.ndarray | None, *arrays: np.ndarray) -> None:
+    minds, loops, models, bodies, states, past, standings, balloons, scans, sensed, observations = arrays
     for k in range(len(which)):
         i, seed = which[k], seeds[k]
         mind, body = minds[i], bodies[i]
@@ -130,30 +109,18 @@ def _begin(
 
 @kernel
 def _step(
-    actions: np.ndarray,
-    outcomes: np.ndarray,
-    terms: np.ndarray,
-    minds: np.ndarray,
-    loops: np.ndarray,
-    bodies: np.ndarray,
-    states: np.ndarray,
-    past: np.ndarray,
-    standings: np.ndarray,
-    balloons: np.ndarray,
-    scans: np.ndarray,
-    models: np.ndarray,
-    sent: np.ndarray | None,
-    sensed: np.ndarray,
-    observations: np.ndarray,
+    actions: np.ndarray, outcomes: np.ndarray, terms: np.ndarray, sent: np.ndarray | None, *arrays: np.ndarray
 ) -> bool:
     """False, with nothing changed, if an action is out of range."""
+    minds, loops, models, bodies, states, past, standings, balloons, scans, sensed, observations = arrays
     for i in range(len(minds)):
         if not 0 <= actions[i] < 4:
             return False
     last_tick, step_penalty, progress_reward = terms[0], terms[1], terms[2]
     for i in range(len(minds)):
         mind, body, standing, state = minds[i], bodies[i], standings[i], load(sensed[i])
-        score, way = standing.score, _way_to_yellow(mind)
+        score, way = standing.score, _way_to_yellow(mind) if progress_reward else 0.0
+        scene, scan, truth = balloons[i], scans[i], states[i]
         take(mind, actions[i])
         for _ in range(PERIOD):
             if standing.crashes > 0 or body.tick >= last_tick:
@@ -161,15 +128,15 @@ def _step(
             vx, vz = ease_at_walls(loops[i], state, mind.wanted[0], mind.wanted[1])
             left, right = hold_velocity(loops[i], models[i], state, vx, vz)
             advance(body, states, past, i, left, right, 0)
-            judge_forager(standing, balloons[i], scans[i], states[i], mind.heading, body.tick)
+            judge_forager(standing, scene, scan, truth, mind.heading, body.tick)
             state = measure(body, past, i)
             if sent is not None:
                 commit(models[i], sent, i, left, right)
                 state = estimate(models[i], sent, i, state)
         store(sensed[i], state)
-        write_features(observations[i], mind, scans[i], state)
-        progress = way - _way_to_yellow(mind)
-        progress = clip(progress, -LONGEST_STEP, LONGEST_STEP) if standing.score == score else 0.0
+        write_features(observations[i], mind, scan, state)
+        shaped = progress_reward and standing.score == score
+        progress = clip(way - _way_to_yellow(mind), -LONGEST_STEP, LONGEST_STEP) if shaped else 0.0
         crashed = standing.crashes > 0
         outcomes[i, 0] = standing.score - score - step_penalty + progress_reward * progress
         outcomes[i, 1], outcomes[i, 2] = crashed, body.tick >= last_tick and not crashed

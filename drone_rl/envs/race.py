@@ -73,12 +73,13 @@ class RaceBatch(Batch):
         self._table = np.array(ACTION_SETS[options.actions], np.float32) if options.actions else None
         self.action_space = Box(-1, 1, (2,), np.float32) if self._table is None else Discrete(len(self._table))
         super().__init__(count)
+        self._levels = np.zeros((count, 2), np.float32)
         courses = [settings.courses[i % len(settings.courses)] for i in range(count) if settings.courses]
         # The reward looks one waypoint ahead, whatever the policy is shown.
         deep = settings.model_copy(update={"options": settings.options.model_copy(update={"preview": LOOK_AHEAD})})
         self.task = task = Race(deep, seeds, courses)
         self.world = world = World(settings, seeds, task.spawn(settings))
-        self._slots = records(
+        slots = records(
             count,
             SLOT,
             classic=classic,
@@ -87,37 +88,28 @@ class RaceBatch(Batch):
             spread=task.rules.spread,
             **options.model_dump(include=set(SLOT.names or ())),
         )
-        self._estimator = estimator = Estimator(brief(settings, count))
-        beliefs = estimator.models if options.estimator and estimator.active else None
-        self._arrays: tuple[Any, ...] = (
-            *(self._slots, world.bodies, world.states, world.past, task.standings, task.courses, task.ahead),
-            *(beliefs, estimator.sent, self.observations),
-        )
+        estimator = Estimator(brief(settings, count))
+        self._beliefs = estimator.models if options.estimator and estimator.active else None
+        self._arrays: dict[str, np.ndarray] = {  # in the order in which the kernels unpack them
+            **{"slots": slots, "bodies": world.bodies, "states": world.states, "past": world.past},
+            **{"standings": task.standings, "courses": task.courses, "ahead": task.ahead},
+            **{"sent": estimator.sent, "seen": self.observations},
+        }
 
     def begin(self, which: np.ndarray, seeds: np.ndarray) -> None:
-        _begin(which, seeds, *self._arrays)
+        _begin(which, seeds, self._beliefs, *self._arrays.values())
 
     def step(self) -> None:
-        if self._table is not None and not 0 <= self.actions.min() <= self.actions.max() < len(self._table):
-            raise ValueError(f"an action must be from 0 to {len(self._table) - 1}, got {self.actions}")
-        actions = self.actions if self._table is None else self._table[self.actions]
-        if not _step(actions, self.outcomes, *self._arrays):
+        actions = self.actions
+        if self._table is not None:
+            actions = self._levels
+            if not _look_up(self.actions, self._table, actions):
+                raise ValueError(f"an action must be from 0 to {len(self._table) - 1}, got {self.actions}")
+        if not _step(actions, self.outcomes, self._beliefs, *self._arrays.values()):
             raise ValueError(f"an action must be finite, got {actions}")
 
     def memory(self) -> dict[str, np.ndarray]:
-        names = (
-            "slots",
-            "bodies",
-            "states",
-            "past",
-            "standings",
-            "courses",
-            "ahead",
-            "beliefs",
-            "sent",
-            "seen",
-        )
-        return {name: array for name, array in zip(names, self._arrays, strict=True) if array is not None}
+        return self._arrays | ({} if self._beliefs is None else {"beliefs": self._beliefs})
 
     def flight(self) -> tuple[str, dict[str, Any]]:
         table = {"actions": ACTION_SETS[self.options.actions]} if self.options.actions else {}
@@ -158,20 +150,8 @@ def _observe(out: np.ndarray, slot: Record, standing: Record, waypoints: np.ndar
 
 
 @kernel
-def _begin(
-    which: np.ndarray,
-    seeds: np.ndarray,
-    slots: np.ndarray,
-    bodies: np.ndarray,
-    states: np.ndarray,
-    past: np.ndarray,
-    standings: np.ndarray,
-    courses: np.ndarray,
-    ahead: np.ndarray,
-    beliefs: np.ndarray | None,
-    sent: np.ndarray,
-    observations: np.ndarray,
-) -> None:
+def _begin(which: np.ndarray, seeds: np.ndarray, beliefs: np.ndarray | None, *arrays: np.ndarray) -> None:
+    slots, bodies, states, past, standings, courses, ahead, sent, observations = arrays
     for k in range(len(which)):
         i, seed = which[k], seeds[k]
         slot, body, standing = slots[i], bodies[i], standings[i]
@@ -189,26 +169,23 @@ def _begin(
 
 
 @kernel
+def _look_up(choices: np.ndarray, table: np.ndarray, levels: np.ndarray) -> bool:
+    for i in range(len(choices)):
+        if not 0 <= choices[i] < len(table):
+            return False
+        levels[i, 0], levels[i, 1] = table[choices[i], 0], table[choices[i], 1]
+    return True
+
+
+@kernel
 def _distance(x: float, z: float, to_x: float, to_z: float) -> float:
     return math.sqrt((x - to_x) ** 2 + (z - to_z) ** 2)
 
 
 @kernel
-def _step(
-    actions: np.ndarray,
-    outcomes: np.ndarray,
-    slots: np.ndarray,
-    bodies: np.ndarray,
-    states: np.ndarray,
-    past: np.ndarray,
-    standings: np.ndarray,
-    courses: np.ndarray,
-    ahead: np.ndarray,
-    beliefs: np.ndarray | None,
-    sent: np.ndarray,
-    observations: np.ndarray,
-) -> bool:
+def _step(actions: np.ndarray, outcomes: np.ndarray, beliefs: np.ndarray | None, *arrays: np.ndarray) -> bool:
     """False, with nothing changed, if an action is not finite."""
+    slots, bodies, states, past, standings, courses, ahead, sent, observations = arrays
     for i in range(len(slots)):
         if not math.isfinite(actions[i, 0] + actions[i, 1]):
             return False

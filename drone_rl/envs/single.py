@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from drone_rl.envs.batch import RENDER_MODES, draw_seeds, frame_of, make_batch
+from drone_rl.envs.batch import RENDER_MODES, draw_seeds, following_seeds, frame_of, make_batch
 from drone_sim.units import TICK_RATE
 
 
@@ -19,14 +19,18 @@ class DroneEnv(gymnasium.Env):
         self.observation_space, self.action_space = self.batch.observation_space, self.batch.action_space
         self.render_mode = render_mode
         self.metadata = self.metadata | {"render_fps": TICK_RATE / self.batch.period}
+        self._seeds: np.ndarray | None = None
         self._screen: Any = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
-        seeds = draw_seeds(self.np_random, 1) if seed is None else np.array([seed % 2**63])
-        self.batch.begin(np.array([0]), seeds)
+        if seed is not None:
+            self._seeds = np.array([seed % 2**63])
+        else:
+            self._seeds = draw_seeds(self.np_random, 1) if self._seeds is None else following_seeds(self._seeds)
+        self.batch.begin(np.array([0]), self._seeds)
         if self.render_mode == "human":
             self.render()
         return self.batch.observations[0].copy(), {"score": 0}

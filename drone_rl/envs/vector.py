@@ -1,17 +1,22 @@
 """Many drones in one compiled step, as a `gymnasium.vector.VectorEnv`."""
 
+import reprlib
+from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
+from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from drone_rl.envs.batch import RENDER_MODES, draw_seeds, frame_of, make_batch
+from drone_rl.envs.batch import RENDER_MODES, draw_seeds, following_seeds, frame_of, make_batch
+from drone_sim.errors import InputError
 from drone_sim.units import TICK_RATE
 
 
 class DroneVectorEnv(VectorEnv):
-    """`reset(seed=s)` gives drone i the episode of seed s + i. All three autoreset modes work."""
+    """`reset(seed=s)` gives drone i the episode of seed s + i. It behaves as `SyncVectorEnv` does, in every mode."""
 
     metadata = {"render_modes": RENDER_MODES, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
 
@@ -35,30 +40,46 @@ class DroneVectorEnv(VectorEnv):
             "render_fps": TICK_RATE / self.batch.period,
         }
         self.ended = np.zeros(num_envs, bool)
+        self.seeds = draw_seeds(self.np_random, num_envs)  # of each drone's latest episode
         self._screens: list[Any] = []
 
     def reset(
-        self, *, seed: int | list[int] | None = None, options: dict[str, Any] | None = None
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        if seed is None:
-            seeds = draw_seeds(self.np_random, self.num_envs)
-        else:
-            seeds = np.array(seed) if np.ndim(seed) else np.add(seed, np.arange(self.num_envs))
-            super().reset(seed=int(seeds[0]))
-        which = np.flatnonzero((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
+        count = self.num_envs
+        mask = np.asarray((options or {}).get("reset_mask", np.ones(count, bool)))
+        if mask.shape != (count,) or mask.dtype != bool:
+            raise InputError(f"reset_mask must be {count} booleans, got {mask.dtype} of shape {mask.shape}")
+        seeds = following_seeds(self.seeds)
+        if isinstance(seed, Integral):
+            super().reset(seed=int(seed))
+            seed = range(int(seed), int(seed) + count)
+        if seed is not None:
+            given: Any = seed
+            if len(given) != count or any(each is not None and each < 0 for each in given):
+                raise InputError(f"seed must be one number or {count}, each 0 or more, got {reprlib.repr(seed)}")
+            seeds[:] = [usual if each is None else int(each) % 2**63 for each, usual in zip(given, seeds, strict=True)]
+        which = np.flatnonzero(mask)
+        self.seeds[which] = seeds[which]
         self.batch.begin(which, seeds[which])
         self.ended[which], self.batch.outcomes[which] = False, 0.0
-        return self.batch.observations.copy(), self._info()
+        if self.render_mode == "human":
+            self.render()
+        return self.batch.observations.copy(), {"score": np.zeros(count, int), "_score": mask.copy()}
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         batch, outcomes = self.batch, self.batch.outcomes
+        if np.shape(actions) != batch.actions.shape:
+            raise InputError(f"actions must have the shape {batch.actions.shape}, got {np.shape(actions)}")
+        if self._mode == AutoresetMode.DISABLED and self.ended.any():
+            raise ResetNeeded(f"with autoreset disabled, reset the drones {np.flatnonzero(self.ended)} first")
         batch.actions[:] = actions
         batch.step()
         if self._mode == AutoresetMode.NEXT_STEP and self.ended.any():
             outcomes[self._restart()] = 0.0
         terminated, truncated = outcomes[:, 1] > 0, outcomes[:, 2] > 0
         np.logical_or(terminated, truncated, out=self.ended)
-        info = self._info()
+        info = {"score": outcomes[:, 3].astype(int), "_score": np.ones(self.num_envs, bool)}
         if self._mode == AutoresetMode.SAME_STEP and self.ended.any():
             for i in np.flatnonzero(self.ended).tolist():
                 final = {"final_obs": batch.observations[i].copy(), "final_info": {"score": info["score"][i]}}
@@ -70,11 +91,9 @@ class DroneVectorEnv(VectorEnv):
 
     def _restart(self) -> np.ndarray:
         which = np.flatnonzero(self.ended)
-        self.batch.begin(which, draw_seeds(self.np_random, len(which)))
+        self.seeds[which] = seeds = following_seeds(self.seeds[which])
+        self.batch.begin(which, seeds)
         return which
-
-    def _info(self) -> dict[str, Any]:
-        return {"score": self.batch.outcomes[:, 3].astype(int), "_score": np.ones(self.num_envs, bool)}
 
     def render(self) -> Any:
         """A picture of each drone; a window shows the first alone."""

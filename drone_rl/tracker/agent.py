@@ -19,10 +19,10 @@ from drone_controllers.track_vision import Vision
 from drone_rl.envs.track import BOUND, IMAGE_SIZE, TRUTH_SIZE
 from drone_rl.recipes import Job
 from drone_rl.sac import SacAgent
+from drone_rl.seeds import VALIDATION_SEEDS
 from drone_rl.tracker.perception import Perception, sightings, supervised_loss
 from drone_rl.tracker.pretraining import perception_errors, pretrain
 from drone_rl.tracker.recipe import PERCEPTION, TrackerRecipe
-from drone_rl.training import VALIDATION_SEEDS
 from drone_sim.policy_file import Policy, write_policy
 from drone_sim.settings.resolve import resolve_world
 from drone_sim.tasks.track_camera import PIXELS
@@ -72,7 +72,7 @@ class TrackerAgent(SacAgent):
     @torch.no_grad()
     def feature_slope(self, seen: Tensor) -> Tensor:
         """d the actor's loss / d the control layers' inputs, through the action alone."""
-        _, slope = self.actor_slope(seen, math.exp(self.log_temperature))
+        slope = self.actor_slope(seen, self.policy(seen), math.exp(self.log_temperature))
         return self.actor.backward(slope, weights=False, inputs=slice(None))
 
     def export(self) -> dict[str, np.ndarray]:
