@@ -15,6 +15,8 @@ import pytest
 
 from drone_sim.bags.recording import Recording
 
+BOUNDLESS = "arena: {half_width: 1e4, height: 1e4}"  # however slowly the keys come, nothing crashes
+
 
 class Terminal:
     def __init__(self, ros, *words, kitty=False):
@@ -34,11 +36,12 @@ class Terminal:
             return
         text = os.read(self.master, 1 << 16).decode(errors="replace")
         self.screen += text
-        for query, flags in re.findall(r"\x1b\[(\?u|6n|0?c|=(\d+);1u)", text):
+        for query, flags in re.findall(r"\x1b\[(\?u|\?1004\$p|6n|0?c|=(\d+);1u)", text):
             if flags:
                 self.flags = int(flags)
             elif query != "?u" or self.kitty:
-                self.type({"?u": f"\x1b[?{self.flags}u", "6n": "\x1b[1;1R"}.get(query, "\x1b[?62c"))
+                answers = {"?u": f"\x1b[?{self.flags}u", "?1004$p": "\x1b[?1004;2$y", "6n": "\x1b[1;1R"}
+                self.type(answers.get(query, "\x1b[?62c"))
 
     def type(self, keys):
         os.write(self.master, keys.encode())
@@ -82,9 +85,9 @@ def test_a_plain_terminal_flies_through_the_pid(ros, tmp_path):
     assert np.abs(Recording(tmp_path / "bag").flight("teleop").states[:, 3:5] - 3).max(1).min() < 0.2
 
 
-def test_a_kitty_terminal_flies_raw(ros, tmp_path):
+def test_a_kitty_terminal_flies_raw(ros, tmp_path, write):
     words = ("race", "--controller", "teleop", "--record", tmp_path / "bag", "--json", ros.results_file)
-    terminal = Terminal(ros, *words, kitty=True)
+    terminal = Terminal(ros, *words, "--config", write("space.yaml", BOUNDLESS), kitty=True)
     terminal.shows(r"press any key to start(?s:.*)RAW flight: hold")
     terminal.type("\x1b[32u\x1b[32;1:3u")
     terminal.shows(r"race  0\.[1-9] of")
@@ -94,7 +97,18 @@ def test_a_kitty_terminal_flies_raw(ros, tmp_path):
     terminal.shows(r"thrust  9\.4 10\.2")
     terminal.type("\x1b[119;1:3u\x1b[1;1:3D")
     terminal.shows(r"thrust  4\.9  4\.9")
-    terminal.type("\x1b[99;5u")  # Ctrl-C
+    for press, release in (
+        ("\x1b[D", "\x1b[1;3:3D"),  # let go with Alt down
+        ("\x1b[97;129u", "\x1b[97;133:3u"),  # under Num Lock, and let go with Ctrl down
+        ("\x1b[1092::97u", "\x1b[1092::97;1:3u"),  # a Cyrillic letter, where a US keyboard has A
+        ("\x1b[97::113u", "\x1b[O"),  # a French A, which is no Q; then the terminal loses the focus
+        ("\x1b[9;1:2u\x1b[D", "\x1b[1;1:3D"),  # a repeat of Tab does not switch the mode again
+    ):
+        terminal.type(press)
+        terminal.shows(r"thrust  4\.5  5\.3")
+        terminal.type(release)
+        terminal.shows(r"thrust  4\.9  4\.9")
+    terminal.type("\x1b[1089::99;5u")  # Ctrl-C, on that Cyrillic keyboard
     assert terminal.finish() == 0
     assert "assisted" not in ros.episodes()["teleop"]
 

@@ -1,6 +1,7 @@
 """Keys from the terminal, with their releases where it speaks the kitty keyboard protocol."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
@@ -14,8 +15,8 @@ KEY_NAMES = {
     " ": "space",
     "q": "quit",
     "escape": "quit",
-    "ctrl_c": "quit",  # under the kitty protocol it arrives as a key, not as a signal
 }
+MODIFIERS = re.compile(r"^(KEY_)?((CTRL|ALT|SHIFT|SUPER|HYPER|META)_)*")
 QUERY_TIMEOUT = 0.5
 
 
@@ -40,11 +41,10 @@ class Keyboard:
             stack.callback(self._terminal.flushinp, 0.05)  # keys still on their way must not reach the shell
             self.releases_known = self._terminal.get_kitty_keyboard_state(timeout=QUERY_TIMEOUT) is not None
             if self.releases_known:
-                stack.enter_context(
-                    self._terminal.enable_kitty_keyboard(
-                        report_events=True, report_all_keys=True, timeout=QUERY_TIMEOUT
-                    )
-                )
+                wanted = {"report_events": True, "report_all_keys": True, "report_alternates": True}
+                stack.enter_context(self._terminal.enable_kitty_keyboard(**wanted, timeout=QUERY_TIMEOUT))
+                stack.enter_context(self._terminal.focus_events(timeout=QUERY_TIMEOUT))
+            self._held: set[str] = set()
             self._restore = stack.pop_all()
         return self
 
@@ -57,5 +57,20 @@ class Keyboard:
     def key_events(self) -> Iterator[tuple[str, bool]]:
         """Each waiting key's name, and whether it went down."""
         while key := self._terminal.inkey(timeout=0, esc_delay=0.05):
-            name = (key.key_name or str(key)).removeprefix("KEY_").lower().removeprefix("shift_")
-            yield KEY_NAMES.get(name, name), not key.released
+            if key.name == "FOCUS_OUT":  # the releases will go to another window
+                yield from ((name, False) for name in sorted(self._held))
+                self._held.clear()
+            elif key.name != "FOCUS_IN" and not key.repeated:
+                name = _name(key)
+                (self._held.discard if key.released else self._held.add)(name)
+                yield name, not key.released
+
+
+def _name(key: Any) -> str:
+    """Without its modifiers, which can change between a press and its release."""
+    # A key with no Latin letter goes by its place on a US keyboard.
+    lettered = key.key_value.isascii() and key.key_value.isalpha()
+    name = (key.key_value if lettered else MODIFIERS.sub("", key.key_name or str(key))).lower()
+    if name == "c" and "CTRL_" in (key.key_name or ""):  # the kitty protocol sends no signal for it
+        return "quit"
+    return KEY_NAMES.get(name, name)
