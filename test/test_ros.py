@@ -192,3 +192,37 @@ def test_ctrl_c_ends_every_node_cleanly(ros):
         for node in nodes.values():
             node.send_signal(signal.SIGINT)
     assert [(node.finish(), "Traceback" in node.output) for node in nodes.values()] == [(0, False)] * 4
+
+
+PARAMETER_FILE = """
+/**: {ros__parameters: {everyone: a, contested: a}}
+/*: {ros__parameters: {top_level: a}}
+/*/controller: {ros__parameters: {any_racer: a}}
+/pid/controller: {ros__parameters: {pid: a, contested: b}}
+/sac/controller: {ros__parameters: {sac: a, contested: c}}
+lab: {pilot: {ros__parameters: {nested: a}}}
+controller: {ros__parameters: {bare: a}}
+"""
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "",
+        "-r __ns:=/sac -p contested:=d",
+        "-r __ns:=/lab -r __node:=pilot",
+        "--remap __ns:=/ --param controller:own:=a -p other:theirs:=a",
+        "-r other:__ns:=/sac -r controller:__name:=renamed -r __node:=ignored",
+    ],
+)
+def test_early_parameters_are_those_that_rclpy_gives_the_node(ros, write, words):
+    from rclpy.node import Node
+
+    from drone_sim.ros.arguments import early_parameters
+
+    arguments = ["--ros-args", "--params-file", str(write("p.yaml", PARAMETER_FILE)), *words.split()]
+    keywords = {"namespace": "/pid", "automatically_declare_parameters_from_overrides": True}
+    node = Node("controller", context=ros.probe.context, cli_args=arguments, **keywords)
+    real = {name: each.value for name, each in node.get_parameters_by_prefix("").items() if isinstance(each.value, str)}
+    node.destroy_node()
+    assert early_parameters(arguments, "controller", "pid") == real != {}

@@ -2,10 +2,6 @@
 
 import signal
 import sys
-from collections.abc import Sequence
-from itertools import pairwise
-from pathlib import Path
-from typing import Any
 
 from drone_sim.errors import EXPLAINED, InputError, explain
 
@@ -25,32 +21,17 @@ def main(name: str) -> None:
 def _run(name: str) -> int:
     from rclpy.utilities import remove_ros_args
 
+    from drone_sim.racers import name_racers
+    from drone_sim.ros.arguments import early_parameters
     from drone_sim.ros.graph import NodeSpec
     from drone_sim.ros.runner import run_nodes, start_ros
 
     if stray := remove_ros_args(sys.argv)[1:]:
         raise InputError(f"unexpected {stray[0]!r}; parameters are given as --ros-args -p NAME:=VALUE")
     executable = name if name in NODES else "controller"
-    given = early_parameters(sys.argv, executable)
-    start_ros(str(given.get("network")).lower() in ("true", "yes", "on", "1"), sys.argv)
+    given = early_parameters(sys.argv, executable, "" if name in NODES else name)
     source = given.get("controller", name) if executable == "controller" else executable
+    if source != executable:
+        given = early_parameters(sys.argv, executable, name_racers([source])[0].name)
+    start_ros(str(given.get("network")).lower() in ("true", "yes", "y", "on", "1"), sys.argv)
     return run_nodes([NodeSpec(executable, {} if source == executable else {"controller": source})])
-
-
-def early_parameters(arguments: Sequence[str], node: str) -> dict[str, Any]:
-    """A node's parameters, as text, before it exists: discovery and the node's class depend on two of them.
-
-    rclpy reads parameters only through a node, and Fast DDS can crash if one is torn down during discovery.
-    """
-    import yaml
-
-    given: dict[str, Any] = {}
-    for flag, value in pairwise(arguments):
-        if flag in ("-p", "--param"):
-            name, _, text = value.partition(":=")
-            given[name.removeprefix(f"{node}:")] = text.strip("'\"")
-        elif flag == "--params-file":
-            for key, section in (yaml.load(Path(value).read_bytes(), yaml.CBaseLoader) or {}).items():
-                if key.rpartition("/")[2] in ("**", node):
-                    given |= section.get("ros__parameters", {})
-    return given
