@@ -92,7 +92,7 @@ def endurance(folder: Path) -> None:
     starter, times = list(STARTERS)[-1], []
     for seed in range(50):
         times.append(race(starter, controller="pid", seed=seed, duration=1, record=folder / str(seed))[0])
-        assert Recording(folder / str(seed)).ticks == list(range(61))
+        assert Recording(folder / str(seed)).ticks.tolist() == list(range(61))
     print(f"50 recorded races in a row ({starter}): no hang, no lost tick, the slowest {max(times):.1f} s in all")
 
 

@@ -102,6 +102,16 @@ def test_a_bag_with_no_drone_says_so(cli, tmp_path, plugin):
     assert status == 1 and "other: no drone flies in this bag; it has /clock" in output
 
 
+def test_other_robots_topics_in_a_bag_do_no_harm(tmp_path):
+    types = get_typestore(Stores.ROS2_JAZZY)
+    words = types.serialize_cdr(types.types["std_msgs/msg/String"]("this is no JSON"), "std_msgs/msg/String")
+    with Writer(tmp_path / "other", version=9, storage_plugin=StoragePlugin.MCAP) as writer:
+        for topic in ("/rover/pilot", "/rover/status"):
+            writer.write(writer.add_connection(topic, "std_msgs/msg/String", typestore=types), 0, words)
+    shutil.copy(next(BAG.glob("*.mcap")), tmp_path / "other" / "split_1.mcap")
+    assert Recording(tmp_path / "other").results() == Recording(BAG).results()
+
+
 @pytest.mark.parametrize("share", [0, 0.002, 0.5, 0.8])
 def test_a_cut_bag_gives_what_it_has_or_says_why_not(cli, write, share):
     whole = next(BAG.glob("*.mcap")).read_bytes()

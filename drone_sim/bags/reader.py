@@ -11,6 +11,9 @@ from mcap.records import Channel, Message
 from mcap.stream_reader import StreamReader
 
 from drone_sim.errors import InputError
+from drone_sim.view.progress import progress_bar
+
+REPORT_EVERY = 2000  # messages
 
 
 def raw_messages(path: Path) -> Iterator[tuple[str, bytes]]:
@@ -23,16 +26,22 @@ def raw_messages(path: Path) -> Iterator[tuple[str, bytes]]:
     if not files:
         hint = "; unpack a compressed one with `ros2 bag convert`" if any(path.glob("*.zstd")) else ""
         raise InputError(f"{path}: not a bag, which is a folder of .mcap or .db3 files{hint}")
-    for file in sorted(files, key=_split_number):
-        yield from readers[file.suffix](file)
+    with progress_bar(f"reading {path.name}", sum(file.stat().st_size for file in files)) as update:
+        done = 0
+        for file in sorted(files, key=_split_number):
+            for number, (topic, serialised, position) in enumerate(readers[file.suffix](file)):
+                if number % REPORT_EVERY == 0:
+                    update(completed=done + position)
+                yield topic, serialised
+            done += file.stat().st_size
 
 
 def _split_number(file: Path) -> list[int]:
     return [int(digits) for digits in re.findall(r"\d+", file.stem)]
 
 
-def _mcap_messages(path: Path) -> Iterator[tuple[str, bytes]]:
-    """Read as a stream, since a killed recorder leaves no index."""
+def _mcap_messages(path: Path) -> Iterator[tuple[str, bytes, int]]:
+    """With how far into the file each is. It is read as a stream, since a killed recorder leaves no index."""
     topics: dict[int, str] = {}
     with path.open("rb") as file:
         try:
@@ -40,19 +49,22 @@ def _mcap_messages(path: Path) -> Iterator[tuple[str, bytes]]:
                 if isinstance(record, Channel):
                     topics[record.id] = record.topic
                 elif isinstance(record, Message):
-                    yield topics[record.channel_id], record.data
+                    yield topics[record.channel_id], record.data, file.tell()
         except Exception as error:  # a cut surfaces in whichever parser or decompressor meets it
             if not topics:
                 raise InputError(f"{path}: not an MCAP file, or cut before its first message") from error
             print(f"warning: {path} is cut or damaged; using what comes before that", file=sys.stderr)
 
 
-def _sqlite_messages(path: Path) -> Iterator[tuple[str, bytes]]:
+def _sqlite_messages(path: Path) -> Iterator[tuple[str, bytes, int]]:
     query = "SELECT name, data FROM messages JOIN topics ON topics.id = topic_id ORDER BY messages.id"
     # Without a write-ahead log to merge, nothing need be written, so a read-only folder works.
     access = "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "immutable=1"
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?{access}", uri=True)) as database:
-            yield from database.execute(query)
+            position = 0
+            for topic, serialised in database.execute(query):
+                position += len(serialised)
+                yield topic, serialised, position
     except sqlite3.DatabaseError as error:
         raise InputError(f"{path}: not a whole sqlite3 bag; it may have been cut ({error})") from None

@@ -1,0 +1,75 @@
+"""A bag's stamped messages by tick. They wait in a temporary database, so a long bag takes no more memory."""
+
+import sqlite3
+import weakref
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cache
+from itertools import count
+from typing import Any
+
+import numpy as np
+from rosbags.typesys import Stores, get_typestore
+
+from drone_sim import topics
+from drone_sim.errors import DroneSimError
+
+STAMPED: dict[str, tuple[str, Callable[[Any], Any]]] = {
+    topics.GROUND_TRUTH: ("nav_msgs/msg/Odometry", topics.read_wire),
+    topics.ODOM: ("nav_msgs/msg/Odometry", topics.read_wire),
+    topics.STATUS: ("diagnostic_msgs/msg/DiagnosticArray", topics.read_status),
+    topics.JOINTS: ("sensor_msgs/msg/JointState", topics.read_joints),
+    topics.SCENE: ("visualization_msgs/msg/MarkerArray", topics.read_shapes),
+    topics.IMAGE: ("sensor_msgs/msg/Image", topics.read_image),
+}
+_types = cache(lambda: get_typestore(Stores.ROS2_JAZZY))
+SPAN = 2**40  # a message's key is its topic's number times this, plus its tick
+
+
+def deserialise(serialised: bytes, kind: str) -> Any:
+    return _types().deserialize_cdr(serialised, kind)
+
+
+class Store:
+    def __init__(self, messages: Iterable[tuple[str, int, bytes]]) -> None:
+        """Each message is a topic, a tick and CDR bytes. Of two with the same tick, the later is kept."""
+        self._database = database = sqlite3.connect("")
+        weakref.finalize(self, database.close)
+        self._bases: dict[str, int] = defaultdict(count(0, SPAN).__next__)
+        rows = ((self._bases[topic] + tick, data) for topic, tick, data in messages if tick >= 0)
+        try:
+            database.executescript("PRAGMA journal_mode = OFF; CREATE TABLE messages (key INTEGER PRIMARY KEY, data)")
+            database.executemany("INSERT OR REPLACE INTO messages VALUES (?, ?)", rows)
+        except sqlite3.OperationalError as error:
+            raise DroneSimError(f"cannot unpack the bag into the temporary folder ({error}); set TMPDIR") from None
+
+    def ticks(self, topic: str, limit: int = -1) -> np.ndarray:
+        base, query = self._bases[topic], "SELECT key FROM messages WHERE key >= ? AND key < ? ORDER BY key LIMIT ?"
+        return np.fromiter((key - base for (key,) in self._database.execute(query, (base, base + SPAN, limit))), int)
+
+    def latest(self, topic: str, tick: int) -> bytes | None:
+        query = "SELECT data FROM messages WHERE key BETWEEN ? AND ? ORDER BY key DESC LIMIT 1"
+        base = self._bases[topic]
+        row = self._database.execute(query, (base, base + int(tick))).fetchone()
+        return row[0] if row else None
+
+
+class Series:
+    """One of a racer's `STAMPED` topics. A message is deserialised only when it is asked for."""
+
+    def __init__(self, store: Store, racer: str, topic: str) -> None:
+        self._store, self._topic = store, f"/{racer}/{topic}"
+        self._kind, self._read = STAMPED[topic]
+        self.first: int | None = next(iter(store.ticks(self._topic, 1).tolist()), None)
+        self._last: tuple[bytes, Any] = b"", None
+
+    def ticks(self) -> np.ndarray:
+        return self._store.ticks(self._topic)
+
+    def at(self, tick: int) -> Any:
+        """The latest value up to this tick, or None before the first."""
+        if (serialised := self._store.latest(self._topic, tick)) is None:
+            return None
+        if serialised[12:] != self._last[0]:
+            self._last = serialised[12:], self._read(deserialise(serialised, self._kind))
+        return self._last[1]
