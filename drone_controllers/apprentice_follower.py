@@ -4,6 +4,7 @@ import numpy as np
 
 from drone_controllers.apprentice_model import INTEGRAL, INTEGRAL_KEPT, LAST, Model, Told
 from drone_controllers.apprentice_plan import TRACKED, WIND, Plan
+from drone_controllers.attitude import mix
 from drone_controllers.estimator import MASS, Estimator
 from drone_sim.controller import Briefing
 from drone_sim.jit import Record, kernel
@@ -56,13 +57,10 @@ def _follow(
     left, right = inputs[0], inputs[1]
     for j in range(TRACKED):
         left, right = left + gain[0, j] * deviation[j], right + gain[1, j] * deviation[j]
-    # Turning comes first: the common thrust gives way so that the difference survives the limits.
-    reach = 0.5 * (belief.thrust_max - belief.thrust_min)
-    half = clip(0.5 * (left - right), -reach, reach)
-    common = clip(0.5 * (left + right), belief.thrust_min + abs(half), belief.thrust_max - abs(half))
-    deviation[LAST], deviation[LAST + 1] = common + half - inputs[0], common - half - inputs[1]
+    left, right = mix(0.5 * (left + right), 0.5 * (left - right), belief)
+    deviation[LAST], deviation[LAST + 1] = left - inputs[0], right - inputs[1]
     deviation[INTEGRAL] = INTEGRAL_KEPT * deviation[INTEGRAL] + TICK * deviation[PITCH]
-    return common + half, common - half
+    return left, right
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 
 from drone_sim.controller import Briefing
 from drone_sim.jit import Record, kernel
-from drone_sim.physics import load, nominal_models, step, store
+from drone_sim.physics import lagged, load, nominal_models, step, store
 from drone_sim.settings.schema import Arena, Conditions, Drone, Settings
 from drone_sim.units import PITCH, PITCH_RATE, TICK, VX, VZ, X, Z
 from drone_sim.world import kept_per_tick
@@ -95,7 +95,7 @@ def advance(knot: Record, following: np.ndarray, model: Record, thrust_kept: flo
     state = knot.trial_state
     for rotor in range(2):
         command = knot.trial_input[rotor]
-        following[ROTORS + rotor] = command + thrust_kept * (state[ROTORS + rotor] - command)
+        following[ROTORS + rotor] = lagged(state[ROTORS + rotor], command, thrust_kept)
         following[LAST + rotor] = command
     following[INTEGRAL] = INTEGRAL_KEPT * state[INTEGRAL] + TICK * (state[PITCH] - knot.ideal[PITCH])
     store(following, step(load(state), following[ROTORS], following[ROTORS + 1], model, TICK))
@@ -110,7 +110,7 @@ def differentiate(knot: Record, model: Record, thrust_kept: float) -> None:
         gain, side = (model.left_gain, 1.0) if rotor == 0 else (model.right_gain, -1.0)
         command = knot.input[rotor]
         push, twist = TICK * gain / model.mass, TICK * side * gain * model.arm / model.inertia
-        lift += push * (command + thrust_kept * (state[ROTORS + rotor] - command))
+        lift += push * lagged(state[ROTORS + rotor], command, thrust_kept)
         for column, share in ((ROTORS + rotor, thrust_kept), (STATES + rotor, 1.0 - thrust_kept)):
             jacobian[VX, column], jacobian[VZ, column] = share * push * sin, share * push * cos
             jacobian[PITCH_RATE, column], jacobian[ROTORS + rotor, column] = share * twist, share

@@ -7,6 +7,15 @@ from drone_sim.physics import State, clip, wrap
 
 
 @kernel
+def mix(share: float, half: float, model: Record) -> tuple[float, float]:
+    """Thrusts of `share` ± `half`. Turning comes first: the share gives way so that the difference survives."""
+    reach = 0.5 * (model.thrust_max - model.thrust_min)
+    half = clip(half, -reach, reach)
+    share = clip(share, model.thrust_min + abs(half), model.thrust_max - abs(half))
+    return share + half, share - half
+
+
+@kernel
 def thrusts_for(
     state: State, ax: float, az: float, model: Record, attitude_p: float, rate_p: float, alignment: float
 ) -> tuple[float, float]:
@@ -22,9 +31,8 @@ def thrusts_for(
     # No faster than the rotors can stop the turn in the angle that is left, with some to spare.
     stoppable = math.sqrt(1.5 * span * model.arm / model.inertia * abs(error))
     wanted_rate = clip(attitude_p * error, -stoppable, stoppable)
-    difference = clip(rate_p * (wanted_rate - rate) * model.inertia / model.arm, -span, span)
+    difference = rate_p * (wanted_rate - rate) * model.inertia / model.arm
     force = min(math.sqrt(force_x**2 + force_z**2), 2.0 * model.thrust_max)
     share = 0.5 * force * max(0.0, 1.0 - alignment * (1.0 - math.cos(error)))
-    # Turning comes first: the common thrust gives way so that the difference survives the limits.
-    share = clip(share, model.thrust_min + 0.5 * abs(difference), model.thrust_max - 0.5 * abs(difference))
-    return (share + 0.5 * difference) / model.left_gain, (share - 0.5 * difference) / model.right_gain
+    left, right = mix(share, 0.5 * difference, model)
+    return left / model.left_gain, right / model.right_gain

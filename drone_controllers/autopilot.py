@@ -25,7 +25,7 @@ class Autopilot(Controller):
         super().__init__(briefing, parameters)
         self.estimator = Estimator(briefing)
         self.guard = WallGuard(briefing)
-        self._unaided = Estimator(briefing).models
+        self._unaided = self.estimator.models.copy()  # as they are before anything is estimated
         self.models = self._unaided  # each drone and its air, as records for `physics.step`
 
     def reset(self, which: np.ndarray) -> None:

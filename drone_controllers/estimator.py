@@ -16,6 +16,7 @@ from drone_sim.physics import (
     clip,
     clip_thrust,
     integrate,
+    lagged,
     load,
     nominal_models,
     step,
@@ -102,8 +103,8 @@ def _begin(belief: Record, sent: np.ndarray, i: int, measured: State) -> None:
 
 @kernel
 def _predict(belief: Record, left: float, right: float) -> None:
-    belief.left = left + belief.thrust_kept * (belief.left - left)
-    belief.right = right + belief.thrust_kept * (belief.right - right)
+    belief.left = lagged(belief.left, left, belief.thrust_kept)
+    belief.right = lagged(belief.right, right, belief.thrust_kept)
     mean, covariance, jacobian, scratch = belief.mean, belief.covariance, belief.jacobian, belief.scratch
     following = step(load(mean), belief.left, belief.right, belief, TICK)
     for column in range(SIZE):
@@ -162,8 +163,8 @@ def estimate(belief: Record, sent: np.ndarray, i: int, measured: State) -> State
     _adopt(belief)
     state, left, right = load(belief.mean), belief.left, belief.right
     for slot in range(1 + max(0, belief.observation_delay - belief.age), sent.shape[1]):
-        left = sent[i, slot, 0] + belief.thrust_kept * (left - sent[i, slot, 0])
-        right = sent[i, slot, 1] + belief.thrust_kept * (right - sent[i, slot, 1])
+        left = lagged(left, sent[i, slot, 0], belief.thrust_kept)
+        right = lagged(right, sent[i, slot, 1], belief.thrust_kept)
         state = step(state, left, right, belief, TICK)
     belief.age += 1
     store(belief.outlook, state)

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from drone_controllers.attitude import thrusts_for
+from drone_controllers.attitude import mix, thrusts_for
 from drone_controllers.mpc_problem import FIRST_MULTIPLIER
 from drone_controllers.mpc_walls import survey
 from drone_controllers.stride import DURATION, LEFT, RIGHT, stride
 from drone_sim.jit import Record, kernel
-from drone_sim.physics import State, clip, clip_thrust, load, step, store
+from drone_sim.physics import State, clip_thrust, load, step, store
 from drone_sim.units import PITCH, PITCH_RATE, TICK, VX, VZ, X, Z
 
 LEG_STEPS = 60  # the most that a new leg may take
@@ -86,7 +86,6 @@ def reverse_turn(knots: np.ndarray, model: Record, gate: int) -> None:
     state = load(knots[0].state)
     start, turn = state[PITCH], knots[gate].state[PITCH] - state[PITCH]
     other = turn - math.copysign(2.0 * math.pi, turn)
-    span = model.thrust_max - model.thrust_min
     for k in range(len(knots) - 1):
         knot = knots[k]
         left, right, duration = knot.input[LEFT], knot.input[RIGHT], knot.input[DURATION]
@@ -94,12 +93,9 @@ def reverse_turn(knots: np.ndarray, model: Record, gate: int) -> None:
         pitch = start + scale * (knot.state[PITCH] - start) + (0.0 if k < gate else other - turn)
         settling = max(duration, SETTLING)
         spin = (pitch - state[PITCH]) / settling + 1.5 * (scale * knot.state[PITCH_RATE] - state[PITCH_RATE])
-        half = 0.5 * clip(scale * (left - right) + spin / settling * model.inertia / model.arm, -span, span)
-        share = clip(0.5 * (left + right), model.thrust_min + abs(half), model.thrust_max - abs(half))
-        knot.input[LEFT], knot.input[RIGHT] = (
-            clip_thrust(share + half, model),
-            clip_thrust(share - half, model),
-        )
+        difference = scale * (left - right) + spin / settling * model.inertia / model.arm
+        left, right = mix(0.5 * (left + right), 0.5 * difference, model)
+        knot.input[LEFT], knot.input[RIGHT] = clip_thrust(left, model), clip_thrust(right, model)
         store(knot.state, state)
         state = stride(state, knot.input[LEFT], knot.input[RIGHT], duration, model)
     store(knots[len(knots) - 1].state, state)

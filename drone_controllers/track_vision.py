@@ -21,6 +21,7 @@ CELL_U = (2 * np.arange(CELLS[1]) + 1) * CELL / PIXELS - 1
 CELL_V = (2 * np.arange(CELLS[0]) + 1) * CELL / PIXELS - ROWS / PIXELS
 GAIN, MID_GREY = 4.0, 0.4  # of pixel values from 0 to 1
 NUDGE, STRETCH = 0.1, 0.25  # u or v, and log scale, for each unit of an output
+LANES = 16  # sums in one vector instruction, at the most
 
 
 class Vision:
@@ -69,46 +70,56 @@ def _planes(image: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _patches(planes: np.ndarray, size: int, stride: int) -> np.ndarray:
-    """One row for each tap of the kernel, holding what that tap sees from every output pixel."""
+def _phases(planes: np.ndarray, size: int, stride: int) -> np.ndarray:
+    """Padded planes, (channels, stride, stride, rows, columns), split so that a stride moves by one in each part."""
     channels, height, width = planes.shape
-    rows, columns, pad = height // stride, width // stride, min(1, size - 1)
-    patches = np.zeros((channels * size * size, rows * columns), np.float32)
-    source, flat = planes.reshape(-1), patches.reshape(-1)
-    for tap, (c, down, across) in enumerate(np.ndindex(channels, size, size)):
-        first, last = int(across < pad), min(columns, (width - 1 + pad - across) // stride + 1)
-        for row in range(int(down < pad), min(rows, (height - 1 + pad - down) // stride + 1)):
-            # Unsigned indices spare each access the test for a negative one.
-            to = np.uint64((tap * rows + row) * columns + first)
-            at = np.uint64((c * height + row * stride + down - pad) * width + first * stride + across - pad)
-            for k in range(np.uint64(last - first)):
-                flat[to + np.uint64(k)] = source[at + np.uint64(k * stride)]
-    return patches
+    pad, extra = min(1, size - 1), (size - 1) // stride
+    # One spare channel, since the sums run a little past the end.
+    phases = np.zeros((channels + 1, stride, stride, height // stride + extra, width // stride + extra), np.float32)
+    for c in range(channels):
+        for row in range(height):
+            down, below = (row + pad) % stride, (row + pad) // stride
+            for first in range(stride):
+                across, beside = (first + pad) % stride, np.uint64((first + pad) // stride)
+                # Unsigned indices spare each access the test for a negative one.
+                for k in range(np.uint64(width // stride)):
+                    value = planes[c, row, np.uint64(first + k * stride)]
+                    phases[c, down, across, below, beside + np.uint64(k)] = value
+    return phases
 
 
 @kernel
 def _convolve(planes: np.ndarray, weight: np.ndarray, bias: np.ndarray, size: int, stride: int) -> np.ndarray:
     """With a ReLU, unless `size` is 1. Four taps go into four outputs at a time, to save loads and stores."""
-    patches = _patches(planes, size, stride)
-    out = np.empty((len(bias), patches.shape[1]), np.float32)
+    phases = _phases(planes, size, stride)
+    rows, columns, (height, width) = planes.shape[1] // stride, planes.shape[2] // stride, phases.shape[3:]
+    # What one tap sees from every output pixel is one unbroken run of `flat`, with some waste after each row.
+    flat, starts = phases.reshape(-1), np.empty(weight.shape[1], np.uint64)
+    for tap, (c, down, across) in enumerate(np.ndindex(len(planes), size, size)):
+        part = (c * stride + down % stride) * stride + across % stride
+        starts[tap] = (part * height + down // stride) * width + across // stride
+    sums = np.empty((len(bias), -(-rows * width // LANES) * LANES), np.float32)
     for o in range(len(bias)):
-        for p in range(out.shape[1]):
-            out[o, p] = bias[o]
+        for p in range(sums.shape[1]):
+            sums[o, p] = bias[o]
     for o in range(0, len(bias), 4):
-        for k in range(0, len(patches), 4):
+        for k in range(0, len(starts), 4):
             a, b = _four(weight, o, k), _four(weight, o + 1, k)
             c, d = _four(weight, o + 2, k), _four(weight, o + 3, k)
-            for p in range(out.shape[1]):
-                seen = patches[k, p], patches[k + 1, p], patches[k + 2, p], patches[k + 3, p]
-                out[o, p] += _dot(a, seen)
-                out[o + 1, p] += _dot(b, seen)
-                out[o + 2, p] += _dot(c, seen)
-                out[o + 3, p] += _dot(d, seen)
-    if size > 1:
-        for o in range(len(bias)):
-            for p in range(out.shape[1]):
-                out[o, p] = max(out[o, p], np.float32(0.0))
-    return out.reshape(len(bias), planes.shape[1] // stride, planes.shape[2] // stride)
+            first, second, third, fourth = starts[k], starts[k + 1], starts[k + 2], starts[k + 3]
+            for p in range(sums.shape[1]):
+                at = np.uint64(p)
+                seen = flat[first + at], flat[second + at], flat[third + at], flat[fourth + at]
+                sums[o, p] += _dot(a, seen)
+                sums[o + 1, p] += _dot(b, seen)
+                sums[o + 2, p] += _dot(c, seen)
+                sums[o + 3, p] += _dot(d, seen)
+    out, floor = np.empty((len(bias), rows, columns), np.float32), np.float32(0.0 if size > 1 else -np.inf)
+    for o in range(len(bias)):
+        for row in range(rows):
+            for column in range(columns):
+                out[o, row, column] = max(sums[o, np.uint64(row * width + column)], floor)
+    return out
 
 
 Four = tuple[float, float, float, float]

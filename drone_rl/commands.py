@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from drone_rl.recipes import CHECKPOINT, POLICY, DqnRecipe, Job, Recipe, SacRecipe, shipped_recipe
+from drone_rl.recipes import CHECKPOINT, POLICY, DqnRecipe, Job, Recipe, SacRecipe, Tuning, shipped_recipe
 from drone_sim.cli.options import Parser, take
 from drone_sim.errors import InputError
 from drone_sim.files import check_writable
@@ -30,11 +30,12 @@ def dqn(words: Sequence[str]) -> None:
 
 
 def pid(words: Sequence[str]) -> None:
-    from drone_rl.pid_tuning import Tuning, tune
-
     parser = Parser("train pid", "tune the PID's gains by differential evolution")
     parser.add_model(Tuning)
-    tune(validate(Tuning, parser.values(words), ""))
+    tuning = validate(Tuning, parser.values(words), "")
+    from drone_rl.pid_tuning import tune
+
+    tune(tuning)
 
 
 def read_options(

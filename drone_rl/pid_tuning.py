@@ -2,17 +2,16 @@
 
 import numpy as np
 import yaml
-from pydantic import Field
 from scipy.optimize import differential_evolution
 
 from drone_controllers.pid import Pid
-from drone_rl.envs.batch import FIRST_DRAWN_SEED
+from drone_rl.recipes import Tuning
+from drone_rl.seeds import FIRST_DRAWN_SEED
 from drone_sim.errors import InputError
 from drone_sim.evaluation import Episodes
 from drone_sim.files import check_writable, write_atomically
 from drone_sim.pilot import Pilot
 from drone_sim.settings.resolve import resolve
-from drone_sim.settings.section import Section, UserPath, Whole
 from drone_sim.view.progress import progress_bar
 
 # The integral gains are left alone: a race never holds still long enough to need them.
@@ -32,15 +31,6 @@ BOUNDS = {
 }
 PREVIEWS = (1, 5)
 CRASH_COST = 5
-
-
-class Tuning(Section):
-    out: UserPath = Field(description="directory for pid.yaml, which `--config` takes")
-    steps: Whole = Field(40, ge=1, description="generations")
-    episodes: Whole = Field(4, ge=1, le=1000, description="races for each candidate, at previews 1 and 5")
-    seed: Whole = Field(0, ge=0, le=2**31, description="the same seed and steps give the same gains")
-    conditions: str | None = Field(None, description="calm, rough or a YAML file")
-    config: UserPath | None = Field(None, description="a YAML file that overrides any setting")
 
 
 def scores(candidates: np.ndarray, tuning: Tuning) -> np.ndarray:

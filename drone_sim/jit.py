@@ -44,9 +44,21 @@ def kernel(function: Function) -> Function:
     finally:
         numba.config.CACHE_DIR = usual  # type: ignore[attr-defined]
     if store := getattr(compiled, "_cache", None):  # there is none under NUMBA_DISABLE_JIT
-        store.load_overload = partial(_locked, store.cache_path, store.load_overload)
+        store.load_overload = partial(_load, store.cache_path, store.load_overload)
         store.save_overload = partial(_locked, store.cache_path, store.save_overload)
     return compiled
+
+
+def _load(folder: str, load: Callable[..., Any], *arguments: Any) -> Any:
+    if (compiled := _locked(folder, load, *arguments)) is None:
+        _explain_the_wait()
+    return compiled
+
+
+@cache
+def _explain_the_wait() -> None:
+    if sys.stderr and sys.stderr.isatty():
+        print("compiling, which only the first run has to do", file=sys.stderr, flush=True)
 
 
 def _locked(folder: str, action: Callable[..., Any], *arguments: Any) -> Any:

@@ -59,6 +59,12 @@ def hover_thrust(model: Record) -> float:
 
 
 @kernel
+def lagged(thrust: float, command: float, kept: float) -> float:
+    """A rotor's thrust one tick on, if it keeps the share `kept` of its distance from the command."""
+    return command + kept * (thrust - command)
+
+
+@kernel
 def acceleration(state: State, left: float, right: float, model: Record) -> tuple[float, float, float]:
     """(ax, az, pitch acceleration) under thrusts that are already within range."""
     _, _, pitch, vx, vz, _ = state

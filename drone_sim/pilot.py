@@ -58,7 +58,7 @@ class Pilot:
     def _checked(self, answer: Any, tick: int) -> np.ndarray:
         count = len(self._was_flying)
         try:
-            if isinstance(answer, tuple | list) and len(answer) in (2, 3) and np.ndim(answer[0]) < 2:
+            if _by_rotor(answer, count):
                 answer = np.stack([np.broadcast_to(column, count) for column in answer], axis=1)
             given = np.asarray(answer, float)
             if given.shape not in ((count, 2), (count, 3)):
@@ -74,3 +74,14 @@ class Pilot:
                 raise ControllerError(f"racer {self.name}: act() returned NaN or infinity on tick {tick}")
             command[~self._was_flying] = 0.0, 0.0, np.nan
         return command
+
+
+def _by_rotor(answer: Any, count: int) -> bool:
+    """Whether an answer is `(left, right)`, and not a row for each drone. With two drones, both have one shape."""
+    if not isinstance(answer, tuple | list) or len(answer) not in (2, 3):
+        return False
+    if isinstance(answer, tuple) or len(answer) != count or any(np.shape(each) not in ((2,), (3,)) for each in answer):
+        return True
+    if isinstance(answer[0], np.ndarray) and len(answer[0]) == count:
+        raise ValueError("a list of arrays could be either; return a tuple, or np.array(rows)")
+    return False

@@ -17,7 +17,7 @@ from drone_sim.settings.section import validate
 from drone_sim.units import TICK
 
 MAX_SWEEP = 100
-CLUSTER_SHARES = 8  # parts, at the least, into which one racer's episodes are cut for a cluster
+SHARES, CLUSTER_SIZE = 3, 4  # one racer's episodes are cut into this many parts for each worker, so progress shows
 
 
 class Study:
@@ -87,7 +87,7 @@ class Study:
     def _run_in_parallel(
         self, runs: list[Any], workers: Workers, progress: Callable[[float], None]
     ) -> list[RacerResult]:
-        size = min(BATCH, -(-len(self._seeds) // (CLUSTER_SHARES if workers.cluster else workers.jobs)))
+        size = min(BATCH, -(-len(self._seeds) // (SHARES * (CLUSTER_SIZE if workers.cluster else workers.jobs))))
         shares = [slice(first, first + size) for first in range(0, len(self._seeds), size)]
         calls = (
             partial(evaluate, settings, racer, self._seeds[share], self._courses[share])

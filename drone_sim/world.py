@@ -11,6 +11,7 @@ from drone_sim.physics import (
     State,
     clip_thrust,
     hover_thrust,
+    lagged,
     load,
     nominal_models,
     step,
@@ -126,8 +127,8 @@ def advance(body: Record, states: np.ndarray, past: np.ndarray, i: int, left: fl
     if wait == 0:
         now, due = _slot(past, body.tick), _slot(past, body.tick - body.command_delay)
         past[i, now, 6], past[i, now, 7] = clip_thrust(left, body), clip_thrust(right, body)
-        body.left = past[i, due, 6] + body.thrust_kept * (body.left - past[i, due, 6])
-        body.right = past[i, due, 7] + body.thrust_kept * (body.right - past[i, due, 7])
+        body.left = lagged(body.left, past[i, due, 6], body.thrust_kept)
+        body.right = lagged(body.right, past[i, due, 7], body.thrust_kept)
         store(states[i], step(load(states[i]), body.left, body.right, body, TICK))
     elif wait == 1:
         place(body, states, past, i, spawn_state(body))

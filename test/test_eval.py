@@ -5,13 +5,15 @@ import subprocess
 import sys
 
 import pytest
-from flights import EXAMPLES, STORED, controller_file
+from flights import EXAMPLES, STORED, controller_file, fly
 from scipy import stats
 
 from drone_sim.comparison import Estimate, paired_difference
-from drone_sim.errors import DroneSimError
+from drone_sim.errors import ControllerError, DroneSimError
+from drone_sim.evaluation import evaluate
 from drone_sim.files import replacing
 from drone_sim.results import RacerResult, racer_results
+from drone_sim.settings.resolve import resolve
 from drone_sim.view.table import ranking_rows
 
 SHORT = ("--duration", "10", "--episodes", "5")
@@ -112,3 +114,50 @@ def test_the_stored_results_open():
     document = json.loads((STORED / "results.json").read_text())
     assert [len(result.episodes) for result in racer_results(document)] == [2]
     assert ranking_rows(document)[0]["controller"] == "pid"
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "5 + seen.x * 0, 4.9",
+        "[np.full(len(seen.x), 5.0), 4.9]",
+        "[[5, 4.9] for _ in seen.x]",
+        "[(5, 4.9, 0) for _ in seen.x]",
+        "np.array([(5, 4.9) for _ in seen.x])",
+    ],
+)
+def test_every_form_of_answer_flies_alike_in_any_batch(write, answer):
+    plain, mine = (
+        write("plain.py", controller_file("return 5, 4.9")),
+        write("mine.py", controller_file(f"return {answer}")),
+    )
+    lopsided = write("left.yaml", "waypoints: [[3, 12]]")
+    wanted = evaluate_on(plain, 1, lopsided)
+    assert wanted[0]["score"] > 0
+    for count in (1, 2, 3, 4):
+        assert evaluate_on(mine, count, lopsided) == wanted * count
+
+
+def evaluate_on(controller, count, course):
+    settings = resolve(controller=str(controller), course=course, duration=3)
+    return evaluate(settings, settings.racers[0], [0] * count, settings.courses * count).episodes
+
+
+def test_an_answer_that_could_be_read_two_ways_is_refused(write):
+    with pytest.raises(ControllerError, match="could be either"):
+        fly(write("mine.py", controller_file("return [np.array([5, 4.9]) for _ in seen.x]")), range(2), duration=1)
+
+
+def test_help_imports_nothing_heavy():
+    """Each of these takes longer to import than `--help` may."""
+    program = """
+import contextlib, io, sys
+from drone_sim.cli.main import COMMANDS, main
+from drone_sim.registry import TRAINERS
+for words in [[name] for name in COMMANDS] + [["train", name] for name in TRAINERS.names()]:
+    with contextlib.suppress(SystemExit), contextlib.redirect_stdout(io.StringIO()) as text:
+        main([*words, "--help"])
+    assert "options:" in text.getvalue(), words
+print(*sorted({"matplotlib", "numba", "pygame", "rclpy", "scipy", "torch"} & set(sys.modules)))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == []

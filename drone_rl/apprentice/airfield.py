@@ -51,7 +51,7 @@ def read_log(path: Path, racer: str | None) -> Log:
     name = str(racer) if len(sources) > 1 else next(iter(sources))
     series = recording.series[name]
     for topic in (topics.ODOM, topics.JOINTS):
-        if not series[topic].ticks:
+        if series[topic].first is None:
             raise InputError(f"{path}: the topic /{name}/{topic} was not recorded")
     flight, span = recording.flight(name, topics.ODOM), recording.last_episode(name)
     start = span.start - series[topics.STATUS].at(span.start).start_tick

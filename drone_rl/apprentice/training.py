@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from drone_controllers.apprentice import Skill
 from drone_controllers.apprentice_model import Model, Told
 from drone_rl.apprentice.fit import fit_model
+from drone_rl.apprentice.recipe import REFITS, ROUNDS
 from drone_rl.apprentice.reward import Inference, infer_weights
 from drone_rl.apprentice.sorties import Demonstration, Sortie
-from drone_rl.envs.batch import FIRST_DRAWN_SEED
+from drone_rl.seeds import FIRST_DRAWN_SEED
 
-REFITS, ROUNDS = 3, 30
 SEEDS_A_RUN = 1000
 
 

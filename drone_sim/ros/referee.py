@@ -1,6 +1,5 @@
 """The referee node: it judges each true state, and publishes its verdict and what each controller may sense."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from drone_sim.registry import TASKS
 from drone_sim.ros import messages
 from drone_sim.ros.base import EVERY_TICK, LATCHED, LIVE, Follower
 from drone_sim.ros.inbox import Inbox
-from drone_sim.scene import Shape, racer_colour
+from drone_sim.scene import Shape, drone_outline, racer_colour
 from drone_sim.settings.schema import Settings
 from drone_sim.task import Task
 
@@ -121,11 +120,8 @@ class Judge:
             self._scene.publish(MarkerArray(markers=self._drawn))
 
     def markers(self, stamp: Any) -> list[Marker]:
-        """The scene and the drone, which is a bar with a mast along its thrust."""
-        x, z, pitch = self._state[:3]
-        sin, cos = 0.6 * math.sin(pitch), 0.6 * math.cos(pitch)
-        points = ((x - cos, z + sin), (x + cos, z - sin), (x, z), (x + sin / 2, z + cos / 2))
-        drone = messages.marker(self._name, Shape("drone", "lines", points, 0.15, self._colour), stamp)
+        outline = Shape("drone", "lines", drone_outline(*self._state[:3]), 0.15, self._colour)
+        drone = messages.marker(self._name, outline, stamp)
         for marker in self._drawn:
             marker.header.stamp = stamp
         return [drone, *self._drawn]

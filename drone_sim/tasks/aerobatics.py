@@ -9,7 +9,7 @@ from pydantic import Field
 
 from drone_sim.jit import Record, fields, kernel, records
 from drone_sim.physics import wrap
-from drone_sim.scene import Colour, Shape
+from drone_sim.scene import Colour, Shape, drone_outline
 from drone_sim.settings.schema import MAX_SEED, Arena, Course, Settings
 from drone_sim.settings.section import Section, Whole
 from drone_sim.task import STANDING_FIELDS, Task, judge_walls
@@ -19,7 +19,6 @@ from drone_sim.units import PITCH, X, Z
 # One tick of a manoeuvre, as the referee needs it.
 CUE = np.dtype(fields(float, "x z pitch") + fields(bool, "judged checked closing"))
 PATH_POINTS = 33
-GHOST_ARM = 0.6  # m
 
 
 class AerobaticsRules(Section):
@@ -71,12 +70,10 @@ class Aerobatics(Task):
         along = np.linspace(ideal.bounds[end - 1], ideal.bounds[end], PATH_POINTS).astype(int)
         path = tuple((x, z) for x, z in ideal.states[along, :2].tolist())
         x, z, pitch = ideal.states[tick, :3].tolist()
-        sin, cos = GHOST_ARM * math.sin(pitch), GHOST_ARM * math.cos(pitch)
-        ghost = ((x - cos, z + sin), (x + cos, z - sin), (x, z), (x + sin, z + cos))
         return [
             Shape("path", "path", path if len(set(path)) > 1 else (), 0.04, (*tint, 0.3)),
             Shape("allowance", "dots", ((x, z),), self.rules.max_error, (*tint, 0.12)),
-            Shape("ideal", "lines", ghost, 0.06, (*tint, 0.6)),
+            Shape("ideal", "lines", drone_outline(x, z, pitch), 0.06, (*tint, 0.6)),
         ]
 
     def metrics(self, episode: int) -> dict[str, float]:

@@ -13,7 +13,7 @@ def to_disc(x: float, z: float, dx: float, dz: float, radius: float) -> float:
     along, outside = x * dx + z * dz, x * x + z * z - radius * radius
     if outside <= 0.0:
         return 0.0
-    if along <= 0.0 or along * along < outside:
+    if along * along < outside or along <= 0.0:  # nearly always the first, which a processor can predict
         return np.inf
     return along - math.sqrt(along * along - outside)
 

@@ -1,7 +1,7 @@
 """A pinhole camera fixed under the drone, with a 90° view of the ground.
 
 Image coordinates (u, v) run from -1 to 1: u to the right, along +x when level, and v down, along -y.
-The drone only spacings, so a column of pixels sees one x at one depth, which is what makes drawing cheap.
+The drone only pitches, so a column of pixels sees one x at one depth, which is what makes drawing cheap.
 """
 
 import math
