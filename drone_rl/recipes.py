@@ -29,7 +29,7 @@ class Job(Section):
     preview: Whole | None = Field(None, description="the longest preview to train for; shorter ones are mixed in")
     conditions: str | None = Field(None, description="calm, rough or a YAML file")
     config: UserPath | None = Field(None, description="a YAML file; its `train` section sets the options below")
-    device: Name = Field("cpu", description="cpu or cuda")
+    device: Name = Field("cpu", description="cpu, cuda, or one of several GPUs, as in cuda:1")
     threads: Whole = Field(1, ge=1, le=256, description="CPU threads for PyTorch")
 
     @field_validator("conditions")

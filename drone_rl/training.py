@@ -114,10 +114,9 @@ def _metrics(learner: Learner) -> dict[str, float]:
 
 
 def _checked_device(name: str) -> str:
-    if name.partition(":")[0] not in ("cpu", "cuda"):
-        raise InputError(f"device: expected cpu or cuda, got {name!r}")
-    if name != "cpu" and not torch.cuda.is_available():
-        raise InputError(f"device: this PyTorch ({torch.__version__}) finds no CUDA device")
+    devices = ["cpu", *(["cuda"] * torch.cuda.is_available()), *(f"cuda:{k}" for k in range(torch.cuda.device_count()))]
+    if name not in devices:
+        raise InputError(f"device: this PyTorch ({torch.__version__}) finds no {name!r}, only {', '.join(devices)}")
     return name
 
 

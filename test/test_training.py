@@ -5,6 +5,7 @@ import sys
 import time
 
 import pytest
+import torch
 from flights import STORED, fly
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -105,6 +106,23 @@ def test_a_run_resumes_from_any_directory_but_not_in_a_changed_world(cli, tmp_pa
     write("air.yaml", "wind: 2")
     status, output = cli("train", "dqn", "--resume", "--steps", 400, "--out", ".")
     assert status == 1 and "conditions.wind 1.0, but its settings now give 2.0" in output
+
+
+@pytest.mark.parametrize("device", ["gpu", "cuda:x", "cuda:99"])
+def test_a_device_that_is_not_there_is_named(cli, tmp_path, device):
+    status, output = cli("train", "sac", "--device", device, "--out", tmp_path)
+    assert status == 1 and f"finds no '{device}', only cpu" in output
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+@pytest.mark.parametrize("trainer", ["sac", "dqn"])
+def test_a_gpu_learns_repeatably_and_its_run_resumes_without_it(cli, tmp_path, trainer):
+    for folder in "ab":
+        words = ("--steps", "1e6", "--evaluations", 1, "--device", "cuda", "--out", tmp_path / folder)
+        assert cli("train", trainer, *words)[0] == 0
+    assert policy_bytes(tmp_path / "a") == policy_bytes(tmp_path / "b")
+    assert cli("train", trainer, "--resume", "--steps", "1.1e6", "--device", "cpu", "--out", tmp_path / "a")[0] == 0
+    assert fly(tmp_path / "a" / "policy.safetensors", range(20), preview=1).mean > 60.5
 
 
 def test_a_config_file_sets_the_recipe_and_the_world(cli, tmp_path, write):
