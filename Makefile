@@ -1,7 +1,8 @@
 # Every target builds .venv as far as it needs to, with the versions in constraints.txt.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+# Beside a sourced ROS, .venv sees the system's coverage; requirements-ros.txt says why that matters.
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt $(if $(ROS_DISTRO),'coverage>=7.6.1') --editable
 # The rclpy wheels exist for x86-64 Linux alone, and must never shadow a sourced ROS.
 WHEELS := $(if $(ROS_DISTRO),,$(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m)))
 ROS := $(if $(WHEELS),ros,test)

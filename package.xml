@@ -20,7 +20,7 @@
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
-  <!-- The Python libraries come from requirements.txt: several have no rosdep key. -->
+  <!-- The Python libraries come from requirements-ros.txt: several have no rosdep key. -->
 
   <test_depend>python3-pytest</test_depend>
 

@@ -33,7 +33,7 @@ setup(
             "ros-rosgraph-msgs==2.3.0",
             "ros-ament-index-python==1.11.0",
         ],
-        "train": ["torch>=2.4", "gymnasium>=1.1", "tensorboard>=2.16"],
+        "train": ["torch>=2.4", "gymnasium>=1.1", "tensorboard>=2.18"],
         "cluster": ["distributed"],
         "dev": [
             "distributed",

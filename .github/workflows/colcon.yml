@@ -25,7 +25,7 @@ jobs:
           rosdep update && rosdep install --from-paths src --ignore-src -y
           python3 -m venv --system-site-packages /opt/venv
           /opt/venv/bin/pip install torch --index-url https://download.pytorch.org/whl/cpu
-          /opt/venv/bin/pip install -r src/drone_sim/requirements.txt \
+          /opt/venv/bin/pip install -r src/drone_sim/requirements-ros.txt \
             gymnasium tensorboard stable-baselines3 casadi hypothesis distributed
       - name: Build and test
         run: |
