@@ -9,6 +9,7 @@ from typing import Any
 
 ROOT = Path(__file__).parents[1]
 CLI = [sys.executable, "-m", "drone_sim"]
+LAUNCH = ["ros2", "launch", "drone_sim", "race.launch.py"]
 IMAGES = ROOT / "docs" / "images"
 
 

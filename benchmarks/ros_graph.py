@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 import rclpy
-from common import CLI, measure
+from common import CLI, LAUNCH, measure
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 
@@ -27,7 +27,6 @@ from drone_sim.view.table import print_table
 
 STARTERS = {"one process": lambda options: [*CLI, "race", *(f"--{k}={v}" for k, v in options.items())]}
 if shutil.which("ros2"):
-    LAUNCH = ["ros2", "launch", "drone_sim", "race.launch.py"]
     STARTERS["launch"] = lambda options: [*LAUNCH, *(f"{k}:={v}" for k, v in options.items())]
 
 
