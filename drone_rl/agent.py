@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 from gymnasium.spaces import Box
+from llvmlite.binding import get_host_cpu_features
 
 from drone_rl.mlp import Mlp
 from drone_rl.recipes import Job, Recipe
@@ -56,5 +57,5 @@ class Agent(ABC):
 
 def _precision(name: str, device: torch.device) -> torch.dtype:
     if name == "auto":  # without instructions for it, bfloat16 is much slower than float32
-        name = "bfloat16" if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else "float32"
+        name = "bfloat16" if device.type == "cpu" and get_host_cpu_features().get("avx512bf16") else "float32"
     return getattr(torch, name)
