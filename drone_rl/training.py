@@ -73,7 +73,7 @@ def train(kind: type[Agent], job: Job, recipe: Recipe) -> None:
             log.add_scalar(f"eval/{name}", value, tally.steps)
         log.flush()
         print(
-            f"{tally.seconds:7.1f} s {tally.steps:13,} steps {tally.episodes:9,} episodes   "
+            f"seed {job.seed} {tally.seconds:7.1f} s {tally.steps:13,} steps {tally.episodes:9,} episodes   "
             f"score {result.mean:5.1f}   crashes {result.average('crashes'):.2f}",
             *(f"  {name} {value:.3g}" for name, value in metrics.items()),
             flush=True,
