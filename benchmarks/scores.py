@@ -38,7 +38,7 @@ def main() -> None:
         for column, options in columns.items():
             document = Study({"controller": arguments.controllers} | options, None).run(Workers(jobs=arguments.jobs))
             for result in racer_results(document):
-                score = Estimate.of([episode["score"] for episode in result.episodes])
+                score = Estimate.of_scores(result.episodes)
                 rows[result.controller][column] = f"{score} ({sum(e['crashes'] for e in result.episodes)})"
     print_table("Means of seeds 0 to 99 with 95% intervals, and all crashes in brackets", list(rows.values()))
 

@@ -1,6 +1,7 @@
 """Ranks results, with intervals and paired differences."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
@@ -25,6 +26,18 @@ class Estimate:
 
         return cls(fmean(values), float(stdtrit(len(values) - 1, 0.975)) * stdev(values) / math.sqrt(len(values)))
 
+    @classmethod
+    def of_scores(cls, episodes: Sequence[dict[str, Any]]) -> "Estimate":
+        """Episodes that share a seed or a course are alike, so each seed and each course counts once."""
+        margins = []
+        for factor in ("seed", "course"):
+            groups = defaultdict(list)
+            for episode in episodes:
+                groups[episode.get(factor)].append(episode["score"])
+            if (margin := cls.of([fmean(scores) for scores in groups.values()]).margin) is not None:
+                margins.append(margin)
+        return cls(fmean(episode["score"] for episode in episodes), math.hypot(*margins) if margins else None)
+
     def __format__(self, sign: str) -> str:
         return f"{self.mean:{sign}g}" if self.margin is None else f"{self.mean:{sign}.1f} ± {self.margin:.1f}"
 
@@ -36,8 +49,8 @@ def _pairing(episode: dict[str, Any]) -> tuple[int, str]:
 def paired_difference(result: RacerResult, other: RacerResult) -> Estimate | None:
     """`result` less `other`, over the episodes that both flew."""
     scores = {_pairing(episode): episode["score"] for episode in other.episodes}
-    gaps = [e["score"] - scores[_pairing(e)] for e in result.episodes if _pairing(e) in scores]
-    return Estimate.of(gaps) if gaps else None
+    gaps = [e | {"score": e["score"] - scores[_pairing(e)]} for e in result.episodes if _pairing(e) in scores]
+    return Estimate.of_scores(gaps) if gaps else None
 
 
 def ranked(results: Sequence[RacerResult]) -> list[RacerResult]:
@@ -65,7 +78,7 @@ def ranking_table(results: Sequence[RacerResult], duration: float, unit: str) ->
             {
                 "#": str(1 + sum(other.mean > result.mean for other in order)),
                 "controller": result.controller,
-                "score": f"{Estimate.of([episode['score'] for episode in result.episodes])}",
+                "score": f"{Estimate.of_scores(result.episodes)}",
                 "against 1st": f"{gap:+}" if gap else "",
                 "crashes": f"{result.average('crashes'):.3g}",
                 f"s/{unit}": f"{flown / result.mean:.2f}" if result.mean > 0 else "",

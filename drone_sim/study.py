@@ -115,8 +115,7 @@ class Study:
     def sweep_rows(self) -> list[dict[str, str]]:
         assert self.sweep
         return [
-            {self.sweep[0]: f"{value:g}"}
-            | {f" {r.controller}": f"{Estimate.of([e['score'] for e in r.episodes])}" for r in results}
+            {self.sweep[0]: f"{value:g}"} | {f" {r.controller}": f"{Estimate.of_scores(r.episodes)}" for r in results}
             for value, results in self._swept.items()
         ]
 

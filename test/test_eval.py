@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from flights import EXAMPLES, STORED, controller_file, fly
 from scipy import stats
@@ -44,12 +45,30 @@ def test_each_course_is_one_episode(cli, tmp_path):
 
 def test_intervals_agree_with_scipy():
     first, second = [101, 97, 110, 104, 99], [90, 91, 95, 96, 85]
-    estimate = Estimate.of(first)
+    estimate = Estimate.of_scores([{"seed": seed, "score": score} for seed, score in enumerate(first)])
     assert estimate.mean + estimate.margin == pytest.approx(stats.ttest_1samp(first, 0).confidence_interval().high)
     a, b = (RacerResult("", [{"seed": k, "score": s} for k, s in enumerate(scores)]) for scores in (first, second))
     b.episodes.reverse()
     gap = paired_difference(a, b)
     assert gap.mean - gap.margin == pytest.approx(stats.ttest_rel(first, second).confidence_interval().low)
+
+
+def test_repeating_the_same_flights_narrows_no_interval(cli, write):
+    courses = [write(f"{x}.yaml", f"waypoints: [[{x}, 9], [{-x}, 15]]") for x in (1, 4, 9)]
+    words = ("eval", "--controller", "pid,sac", "--duration", 10, "--sweep", "drag=0", "--course", *courses)
+    once, often = (re.findall(r"\S+ ± \S+", cli(*words, "--episodes", count)[1]) for count in (1, 8))
+    assert len(once) == 5 and once == often
+
+
+@pytest.mark.parametrize("spreads", [(5, 0, 1), (0, 5, 1), (3, 3, 1), (0, 0, 1)])
+def test_intervals_over_seeds_and_courses_cover_the_true_mean(spreads):
+    random, covered = np.random.default_rng(0), 0
+    for _ in range(400):
+        scores = sum(random.normal(0, *each) for each in zip(spreads, [(8, 1), (1, 6), (8, 6)], strict=True))
+        episodes = [{"seed": s, "course": str(c), "score": score} for (s, c), score in np.ndenumerate(scores)]
+        estimate = Estimate.of_scores(episodes)
+        covered += abs(estimate.mean) < estimate.margin
+    assert covered >= 0.92 * 400  # three standard errors under 95%
 
 
 def test_a_sweep_equals_separate_runs_on_any_number_of_processes(cli, tmp_path, write):

@@ -39,7 +39,7 @@ def score_distributions(results: Sequence[RacerResult], colours: Mapping[str, st
         scores = [episode["score"] for episode in result.episodes]
         jitter = np.random.default_rng(0).uniform(-0.28, 0.28, len(scores)) * (len(scores) > 1)
         axes.scatter(scores, row + jitter, s=18, alpha=0.45, color=colours[result.controller], linewidths=0)
-        estimate = Estimate.of(scores)
+        estimate = Estimate.of_scores(result.episodes)
         axes.errorbar(estimate.mean, row, xerr=estimate.margin, fmt="D", color="black", markersize=4, capsize=5)
     axes.set_yticks(range(len(results)), [result.controller for result in results])
     axes.set(xlabel="score", ylim=(len(results) - 0.5, -0.5))
@@ -92,7 +92,7 @@ def sweep_curves(setting: str, points: Mapping[float, Sequence[RacerResult]], co
     values, lines = sorted(points), []
     for number, name in enumerate(result.controller for result in points[values[0]]):
         results = [points[value][number] for value in values]
-        estimates = [Estimate.of([episode["score"] for episode in result.episodes]) for result in results]
+        estimates = [Estimate.of_scores(result.episodes) for result in results]
         means, margins = [e.mean for e in estimates], [e.margin or 0 for e in estimates]
         lines.append(
             score_axes.errorbar(values, means, margins, marker="o", capsize=3, color=colours[name], label=name)
