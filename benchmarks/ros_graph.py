@@ -80,7 +80,6 @@ def endurance(folder: Path) -> None:
         return cost
 
     for name, options in {
-        "100 s": {},
         "1,000 s": {"duration": 1000},
         "16 racers for 20 s": {"controller": ",".join(["sac"] * 16), "duration": 20},
         "100,000 waypoints": {"course": course},

@@ -1,4 +1,7 @@
-"""Stepping rates of the Gymnasium environments, beside CartPole's: python benchmarks/stepping.py"""
+"""Stepping rates of the Gymnasium environments, beside CartPole's: python benchmarks/stepping.py
+
+The environments take turns, and each keeps its best round, so a busy moment counts against none of them.
+"""
 
 import time
 from typing import Any
@@ -8,7 +11,7 @@ import gymnasium
 import drone_rl  # noqa: F401
 from drone_sim.view.table import print_table
 
-SECONDS = 0.7
+ROUNDS, SECONDS = 20, 0.15
 
 
 def rate(env: Any, count: int) -> float:
@@ -28,16 +31,18 @@ def rate(env: Any, count: int) -> float:
 
 
 def main() -> None:
-    rows = []
+    rows, envs = {}, {}
     for name in ["CartPole-v1", *sorted(name for name in gymnasium.registry if name.startswith("Drone"))]:
-        single = gymnasium.make(name)
+        single = envs[name, 1] = gymnasium.make(name)
         period = getattr(getattr(single.unwrapped, "batch", None), "period", 1)
-        row = {"environment": name, "ticks a step": str(period), "single": f"{rate(single, 1):,.0f}"}
+        rows[name] = {"environment": name, "ticks a step": str(period)}
         for count in (64, 4096):
-            too_large = count * gymnasium.spaces.flatdim(single.observation_space) > 2**22  # images
-            row[f"{count} at once"] = "" if too_large else f"{rate(gymnasium.make_vec(name, count), count):,.0f}"
-        rows.append(row)
-    print_table("Steps a second on one core", rows)
+            if count * gymnasium.spaces.flatdim(single.observation_space) <= 2**22:  # too many images otherwise
+                envs[name, count] = gymnasium.make_vec(name, count)
+    rounds = [[rate(env, count) for (_, count), env in envs.items()] for _ in range(ROUNDS)]
+    for (name, count), rates in zip(envs, zip(*rounds, strict=True), strict=True):
+        rows[name]["single" if count == 1 else f"{count} at once"] = f"{max(rates):,.0f}"
+    print_table("Steps a second on one core", list(rows.values()))
 
 
 if __name__ == "__main__":
