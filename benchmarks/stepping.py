@@ -1,6 +1,6 @@
 """Stepping rates of the Gymnasium environments, beside CartPole's: python benchmarks/stepping.py
 
-The environments take turns, and each keeps its best round, so a busy moment counts against none of them.
+The environments take turns, and each keeps its best round, which lessens the effect of a busy machine.
 """
 
 import time
