@@ -53,6 +53,7 @@ def true_model(briefing: Briefing) -> Model:
 
 
 class SyntheticPilot(Apprentice):
+    batched = True
     Parameters = PilotParameters
 
     def __init__(self, briefing: Briefing, parameters: PilotParameters) -> None:

@@ -44,6 +44,7 @@ def load_skill(briefing: Briefing) -> Skill:
 
 
 class Apprentice(Controller):
+    batched = True
     tasks = (TASK,)
 
     def __init__(self, briefing: Briefing, parameters: Any) -> None:

@@ -11,6 +11,7 @@ from drone_sim.controller import Observation
 
 
 class Dqn(Learned):
+    batched = True
     name = "dqn"
     tasks = ("race", "forage")
     harnesses: ClassVar = {RaceHarness.features: RaceHarness, ForageHarness.features: ForageHarness}

@@ -26,6 +26,8 @@ class Forager(Harnessed):
 
 
 class Random(Forager):
+    batched = True
+
     def choose(self, features: np.ndarray, observation: Observation) -> np.ndarray:
         # A controller gets no seed. The bits of the heading, which starts at random, stand in for one.
         seeds = np.abs(observation.aim).view(np.int64).tolist()
@@ -34,6 +36,8 @@ class Random(Forager):
 
 class Follower(Forager):
     """Turns toward the nearest yellow that a ray sees, and otherwise away from what is in its way."""
+
+    batched = True
 
     def choose(self, features: np.ndarray, observation: Observation) -> np.ndarray:
         yellow, blue, wall, _, share = features[:, : 5 * RAYS].reshape(-1, RAYS, 5).transpose(2, 0, 1)

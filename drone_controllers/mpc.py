@@ -47,6 +47,7 @@ class MpcParameters(AutopilotParameters):
 
 
 class Mpc(Autopilot):
+    batched = True
     Parameters = MpcParameters
     tasks = ("race",)
 

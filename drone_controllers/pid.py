@@ -57,6 +57,7 @@ def clear_integrals(loops: np.ndarray, which: np.ndarray) -> None:
 
 
 class Pid(Autopilot):
+    batched = True
     Parameters = PidParameters
     tasks = ("race",)
 

@@ -12,6 +12,7 @@ from drone_sim.jit import kernel
 
 
 class Sac(Learned):
+    batched = True
     name = "sac"
     tasks = ("race",)
     harnesses: ClassVar = {RaceHarness.features: RaceHarness}

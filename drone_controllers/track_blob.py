@@ -22,6 +22,7 @@ class BlobParameters(RuleParameters):
 
 
 class Blob(RuleFollower):
+    batched = True
     Parameters = BlobParameters
 
     def __init__(self, briefing: Briefing, parameters: BlobParameters) -> None:

@@ -13,6 +13,7 @@ RETURN_RATE = 1.5  # 1/s; wanted speed for each metre from the start
 
 
 class Hover(Autopilot):
+    batched = True
     tasks = ("track",)
 
     def __init__(self, briefing: Briefing, parameters: AutopilotParameters) -> None:

@@ -15,6 +15,8 @@ from drone_sim.errors import InputError
 
 
 class Tracker(Follower):
+    batched = True
+
     def __init__(self, briefing: Briefing, parameters: AutopilotParameters) -> None:
         path, policy = load_policy(briefing, "tracker", [TrackHarness.features])
         try:

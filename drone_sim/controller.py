@@ -49,6 +49,7 @@ class Controller:
 
     Parameters: ClassVar[type[Section]] = Section  # set by config files, and in flight as ROS parameters
     tasks: ClassVar[tuple[str, ...] | None] = None  # the tasks that it can fly; None is any
+    batched: ClassVar[bool] = False  # whether one instance can fly many episodes at once; it is not inherited
 
     def __init__(self, briefing: Briefing, parameters: Any) -> None:
         self.briefing = briefing
