@@ -39,7 +39,8 @@ def start(context: LaunchContext) -> list[Node]:
         if name not in options and not name.startswith("launch-prefix") and _is_top_level():
             raise RuntimeError(unknown("argument", name, options))
     try:
-        from drone_sim.ros.graph import confine_discovery, plan_race
+        from drone_sim.ros.graph import plan_race
+        from drone_sim.ros.network import confine_discovery
 
         settings, nodes = plan_race({name: context.launch_configurations[name] for name in options})
     except EXPLAINED as error:

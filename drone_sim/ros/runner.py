@@ -20,7 +20,8 @@ from drone_sim.controller import KeyboardController
 from drone_sim.errors import InputError
 from drone_sim.racers import controller_class, name_racers
 from drone_sim.ros.base import RaceNode
-from drone_sim.ros.graph import NodeSpec, confine_discovery
+from drone_sim.ros.graph import NodeSpec
+from drone_sim.ros.network import confine_discovery
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 LEAVE_LIMIT = 3.0  # seconds

@@ -20,7 +20,8 @@ from drone_sim.registry import TASKS
 from drone_sim.results import RacerResult, results_document, write_results
 from drone_sim.ros import messages
 from drone_sim.ros.base import EVERY_TICK, HISTORY, LATCHED, LIVE, PATIENCE, RaceNode, Stopwatch
-from drone_sim.ros.graph import check_race, claim_domain, second_race_error
+from drone_sim.ros.graph import check_race
+from drone_sim.ros.network import claim_domain, second_race_error
 from drone_sim.ros.pacer import Pacer
 from drone_sim.ros.roll_call import PRESS_A_KEY, roll_call
 from drone_sim.ros.seat import Seat
