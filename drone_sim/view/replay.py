@@ -1,6 +1,5 @@
 """Shows a recording: in a window, in the terminal, or as a GIF."""
 
-import io
 import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
@@ -8,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from drone_sim.bags.recording import Recording
-from drone_sim.files import write_atomically
+from drone_sim.files import replacing
 from drone_sim.scene import Frame
 from drone_sim.units import TICK
 from drone_sim.view.display import has_display, has_terminal
@@ -86,6 +85,7 @@ def _open(
 def export_gif(recording: Recording, path: Path, start: float, end: float, speed: float) -> None:
     from PIL import Image
 
+    from drone_sim.view.gif import write_gif
     from drone_sim.view.painter import Painter, picture
 
     painter, count = Painter(recording.settings), int((end - start) / speed * GIF_RATE) + 1
@@ -106,6 +106,5 @@ def export_gif(recording: Recording, path: Path, start: float, end: float, speed
             update(1)
             return draw(painter, number).quantize(palette=palette, dither=Image.Dither.NONE)
 
-        content, rest = io.BytesIO(), map(frame, range(1, count))
-        frame(0).save(content, "GIF", save_all=True, append_images=rest, duration=1000 // GIF_RATE, loop=0)
-    write_atomically(path, content.getvalue())
+        with replacing(path) as partial, partial.open("wb") as file:
+            write_gif(file, map(frame, range(count)), 1000 // GIF_RATE)
