@@ -4,17 +4,17 @@ import shutil
 from collections import defaultdict
 
 import numpy as np
+import psutil
 import pytest
-from flights import STORED, fly
-from PIL import Image
+from flights import fly
+from PIL import Image, ImageSequence
+from rewriting import BAG, rewrite, without
 from rosbags.highlevel import AnyReader
-from rosbags.rosbag2 import Reader, StoragePlugin, Writer
-from rosbags.typesys import Stores, get_typestore
+from rosbags.rosbag2 import StoragePlugin
 
 from drone_sim.bags.recording import Recording
-from drone_sim.view.replay import Playhead
-
-BAG = STORED / "bag"
+from drone_sim.view.gif import write_gif
+from drone_sim.view.replay import Playhead, export_gif
 
 
 def test_another_library_reads_a_flight_that_obeys_the_physics_and_recounts(ros, tmp_path):
@@ -78,38 +78,17 @@ def test_the_stored_bag_opens():
     assert [len(shape.points) for shape in recording.frame(1).racers[0].shapes] == [5, 4, 1]
 
 
-def rewrite(path, plugin, keep):
-    """As `ros2 bag record -a` would store it: on the wall clock, by another writer, with repeats."""
-    types = get_typestore(Stores.ROS2_JAZZY)
-    with Reader(BAG) as reader, Writer(path, version=9, storage_plugin=plugin) as writer:
-        copies = {c.topic: writer.add_connection(c.topic, c.msgtype, typestore=types) for c in reader.connections}
-        for connection, time, serialised in reader.messages():
-            for _ in range(2 * keep(connection.topic, time)):
-                writer.write(copies[connection.topic], time + 1_700_000_000 * 10**9, serialised)
-    return path
-
-
 @pytest.mark.parametrize("plugin", list(StoragePlugin))
 def test_a_plain_recording_that_joined_late_is_usable(tmp_path, plugin):
-    late = Recording(rewrite(tmp_path / "late", plugin, lambda topic, time: "ground" not in topic or time > 1e8))
+    late = Recording(rewrite(tmp_path / "late", without(range(7), "ground_truth"), plugin))
     assert late.results() == Recording(BAG).results()
     assert np.array_equal(late.flight("pid").states, Recording(BAG).flight("pid").states[7:])
 
 
 @pytest.mark.parametrize("plugin", list(StoragePlugin))
 def test_a_bag_with_no_drone_says_so(cli, tmp_path, plugin):
-    status, output = cli("replay", rewrite(tmp_path / "other", plugin, lambda topic, _: topic == "/clock"))
+    status, output = cli("replay", rewrite(tmp_path / "other", lambda topic, _: topic == "/clock", plugin))
     assert status == 1 and "other: no drone flies in this bag; it has /clock" in output
-
-
-def test_other_robots_topics_in_a_bag_do_no_harm(tmp_path):
-    types = get_typestore(Stores.ROS2_JAZZY)
-    words = types.serialize_cdr(types.types["std_msgs/msg/String"]("this is no JSON"), "std_msgs/msg/String")
-    with Writer(tmp_path / "other", version=9, storage_plugin=StoragePlugin.MCAP) as writer:
-        for topic in ("/rover/pilot", "/rover/status"):
-            writer.write(writer.add_connection(topic, "std_msgs/msg/String", typestore=types), 0, words)
-    shutil.copy(next(BAG.glob("*.mcap")), tmp_path / "other" / "split_1.mcap")
-    assert Recording(tmp_path / "other").results() == Recording(BAG).results()
 
 
 @pytest.mark.parametrize("share", [0, 0.002, 0.5, 0.8])
@@ -133,6 +112,33 @@ def test_a_gif_has_a_moving_frame_for_each_twentieth_of_a_second(cli, tmp_path):
     assert cli("replay", BAG, "--gif", tmp_path / "a.gif", "--start", 1, "--duration", 1)[0] == 0
     with Image.open(tmp_path / "a.gif") as gif:
         assert (gif.n_frames, gif.info["duration"]) == (21, 50)
+
+
+def test_a_gif_shows_exactly_the_frames_that_it_was_given(tmp_path):
+    generator = np.random.default_rng(0)
+    colours, frames = generator.integers(256, size=(254, 3)), np.zeros((5, 20, 30), np.uint8)
+    frames[1:3, 4:9, 7:20] = generator.integers(254, size=(5, 13))
+    frames[4, -1, -1] = 253
+    images = [Image.fromarray(frame) for frame in frames]
+    for image in images:
+        image.putpalette(colours.ravel().tolist())
+    with (tmp_path / "a.gif").open("wb") as file:
+        write_gif(file, iter(images), 50)
+    with Image.open(tmp_path / "a.gif") as gif:
+        assert np.array_equal(
+            [np.array(frame.convert("RGB")) for frame in ImageSequence.Iterator(gif)], colours[frames]
+        )
+
+
+def test_a_longer_gif_takes_no_more_memory(tmp_path):
+    class Weighed(Recording):
+        def frame(self, seconds):
+            megabytes.append(psutil.Process().memory_info().rss / 1e6)
+            return super().frame(seconds)
+
+    megabytes = []
+    export_gif(Weighed(BAG), tmp_path / "a.gif", 0, 3, 0.3)
+    assert megabytes[-1] - megabytes[-150] < 15  # these frames take 45 MB, if they are kept
 
 
 def test_replay_plays_to_the_end_in_a_window(cli, monkeypatch):

@@ -1,7 +1,7 @@
 """A recorded run, from our recorder or from `ros2 bag record -a`. Ticks come from the messages' own stamps."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial, reduce
 from pathlib import Path
 from typing import Any
@@ -9,69 +9,105 @@ from typing import Any
 import numpy as np
 
 from drone_sim import topics
-from drone_sim.bags.reader import raw_messages
-from drone_sim.bags.store import STAMPED, Series, Store, deserialise
+from drone_sim.bags.contents import Contents
+from drone_sim.bags.reader import warn
+from drone_sim.bags.store import STAMPED, Series
+from drone_sim.bags.timeline import describe_gaps, find_episodes, find_gaps
 from drone_sim.errors import InputError
 from drone_sim.results import Flight, RacerResult, racer_results
 from drone_sim.scene import Frame
-from drone_sim.settings.schema import Settings
-from drone_sim.settings.section import validate
 from drone_sim.units import TICK, ticks
 from drone_sim.view.frames import racer_frame
 
+NEEDED = (topics.GROUND_TRUTH, topics.STATUS)  # a racer cannot be shown without these
+EACH_TICK = (*NEEDED, topics.JOINTS, topics.ODOM)
+STALE = 6  # ticks into a gap at which the picture says so; a banner on each lost tick would flicker
 
-def _document(serialised: bytes) -> Any:
-    return json.loads(deserialise(serialised, "std_msgs/msg/String").data)
+
+def _common(series: Iterable[Series]) -> np.ndarray:
+    return reduce(partial(np.intersect1d, assume_unique=True), (each.ticks() for each in series))
 
 
 class Recording:
+    """Opening one warns of all that it lacks."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._last: dict[str, bytes] = {}  # the last message on each topic
-        store = Store(self._stamped_messages())
-        if topics.SETTINGS not in self._last:
-            has = ", ".join(sorted(self._last)[:8]) or "no messages"
-            raise InputError(f"{path}: no drone flies in this bag; it has {has}, but no {topics.SETTINGS}")
-        announcement = _document(self._last[topics.SETTINGS])
-        if (version := announcement["format"]) > topics.SETTINGS_FORMAT:
-            raise InputError(f"{path}: bag format {version} is newer than {topics.SETTINGS_FORMAT}; upgrade drone_sim")
-        self.settings = validate(Settings, announcement["settings"], path)
-        names = [racer.name for racer in self.settings.racers]
-        self.series = {name: {topic: Series(store, name, topic) for topic in STAMPED} for name in names}
-        pilots = {name: self._last.get(f"/{name}/{topics.PILOT}") for name in names}
-        self._assisted = {name for name, report in pilots.items() if report and _document(report).get("assisted")}
-        # The ticks on which every racer has a state and a verdict. A reset leaves a gap, which is skipped.
-        needed = (self.series[name][topic].ticks() for name in names for topic in (topics.GROUND_TRUTH, topics.STATUS))
-        self.ticks: np.ndarray = reduce(partial(np.intersect1d, assume_unique=True), needed)
+        self._contents = contents = Contents(path)
+        self.settings = contents.settings
+        self.series = {
+            racer.name: {topic: Series(contents.store, racer.name, topic) for topic in STAMPED}
+            for racer in self.settings.racers
+        }
+        self._racers = self._recorded_racers()
+        notes = contents.document(topics.STATE).get("notes", {})  # these outlast a trim, unlike a pilot's report
+        self._assisted = {
+            name
+            for name in self._racers
+            if contents.document(f"/{name}/{topics.PILOT}").get("assisted") or notes.get(name) == "assisted"
+        }
+        self.ticks = _common(self._select(NEEDED))  # those on which every racer has a state and a verdict
         if not len(self.ticks):
-            raise InputError(f"{path}: no drone flies in this bag; the recording ended before the race began")
+            raise InputError(f"{path}: no drone flies in this bag; no tick has both a state and a status")
+        heard = reduce(np.union1d, (series.ticks() for series in self._select(EACH_TICK)))
+        self.episodes = find_episodes(self._select([topics.STATUS]), heard, ended=self._reaches_the_end(heard[-1]))
+        self.gaps = find_gaps(self.episodes, _common(self._select(EACH_TICK)))
+        if self.gaps:
+            warn(f"{path} lacks ticks at {describe_gaps(self.gaps, several_episodes=len(self.episodes) > 1)}")
 
-    def _stamped_messages(self) -> Iterator[tuple[str, int, bytes]]:
-        races = set()
-        for topic, serialised in raw_messages(self.path):
-            self._last[topic], leaf = serialised, topic.rpartition("/")[2]
-            if topic == topics.SETTINGS:
-                races.add(_document(serialised)["race"])
-                if len(races) > 1:
-                    raise InputError(f"{self.path}: holds more than one race; record each in a bag of its own")
-            elif leaf in STAMPED and len(serialised) > 16:
-                yield topic, topics.peek_tick(serialised[4:] if leaf == topics.SCENE else serialised), serialised
+    def _recorded_racers(self) -> list[str]:
+        absent = [(name, topic) for name, series in self.series.items() for topic in EACH_TICK if not series[topic]]
+        left_out = [name for name in self.series if any((name, topic) in absent for topic in NEEDED)]
+        if len(left_out) == len(self.series):
+            needed = ", ".join(f"/{name}/{topic}" for name, topic in absent if topic in NEEDED)
+            raise InputError(
+                f"{self.path}: no drone flies in this bag; it has no {needed}. "
+                "Either they were not recorded, or the recording ended before the race began"
+            )
+        if absent:
+            names = ", ".join(f"/{name}/{topic}" for name, topic in absent)
+            warn(f"{self.path} has no {names}" + f"; leaving out {', '.join(left_out)}" * bool(left_out))
+        return [name for name in self.series if name not in left_out]
+
+    def _select(self, leaves: Iterable[str]) -> list[Series]:
+        """These topics of every recorded racer, where they have any message."""
+        return [self.series[name][topic] for topic in leaves for name in self._racers if self.series[name][topic]]
+
+    def _reaches_the_end(self, last: int) -> bool:
+        """Whether the race was over by the last tick, as against the recording."""
+        statuses = [series.at(last) for series in self._select([topics.STATUS])]
+        if all(status.phase == "finished" for status in statuses):
+            return True
+        if not (reported := self._reported()):
+            return self._contents.document(topics.STATE).get("phase") in ("closed", "failed")
+        stops = [result.episodes[0]["stopped_at"] for result in reported if "stopped_at" in result.episodes[0]]
+        return bool(stops) and last - statuses[0].start_tick >= max(stops) - 1  # the last may not have been judged
 
     @property
     def seconds(self) -> float:
-        return (len(self.ticks) - 1) * TICK
+        """Simulated time from the first tick to the last, with the gaps, but not the skip of a reset."""
+        return (sum(len(episode.span) for episode in self.episodes) - 1) * TICK
 
     def frame(self, seconds: float) -> Frame:
-        """What was on show this far into the recording."""
-        tick = int(self.ticks[min(max(ticks(seconds), 0), len(self.ticks) - 1)])
-        racers, statuses = [], []
-        for name, series in self.series.items():
-            wire, status, joints, shapes, image = (series[topic].at(tick) for topic in STAMPED if topic != topics.ODOM)
-            note = "assisted" if name in self._assisted else ""
-            racers.append(racer_frame(name, wire, status, joints, shapes, image, note))
+        """What was on show this far into the recording. In a gap, the last picture holds while the time runs on."""
+        ahead = ticks(min(max(seconds, 0), self.seconds))
+        for episode in self.episodes:
+            if ahead < len(episode.span):
+                break
+            ahead -= len(episode.span)
+        tick, racers, statuses = episode.span[ahead], [], []
+        for name in self._racers:
+            series, image = self.series[name], None
+            wire, status = (series[topic].nearest(tick, episode.start) for topic in NEEDED)
+            with suppress(InputError):  # in a task with no camera, this topic is someone else's
+                image = series[topics.IMAGE].at(tick)
+            joints, shapes = series[topics.JOINTS].at(tick), series[topics.SCENE].at(tick)
+            racers.append(racer_frame(name, wire, status, joints, shapes, image, "assisted" * (name in self._assisted)))
             statuses.append(status)
+        lately = self.ticks.searchsorted([tick - STALE, tick], "right")
+        lost = lately[0] == lately[1] and ahead >= STALE
         over = all(status.phase == "finished" for status in statuses)
-        return Frame((tick - statuses[0].start_tick) * TICK, racers, "finished" if over else "")
+        return Frame((tick - episode.start) * TICK, racers, "finished" if over else "not recorded" if lost else "")
 
     def last_episode(self, racer: str) -> range:
         """The recorded ticks of the episode that the results are about."""
@@ -94,17 +130,25 @@ class Recording:
         )
 
     def results(self) -> list[RacerResult]:
-        """As the race reported them, or as far as it got."""
-        if topics.RESULTS in self._last:
-            return racer_results(_document(self._last[topics.RESULTS]))
+        """As the race reported them, or as far as the bag goes."""
+        return self._reported() or [RacerResult(name, [self._result_so_far(name)]) for name in self._racers]
+
+    def _reported(self) -> list[RacerResult]:
+        document = self._contents.document(topics.RESULTS)
+        results = racer_results(document) if "results" in document else []
+        return [result for result in results if result.controller in self._racers]
+
+    def _result_so_far(self, racer: str) -> dict[str, Any]:
+        """Its effort is over the ticks whose thrusts were recorded."""
         from drone_sim.effort import EffortMeter
 
-        results = []
-        for name, series in self.series.items():
-            status, flight = series[topics.STATUS].at(self.ticks[-1]), self.flight(name)
+        episode, statuses, joints = self.episodes[-1], *(self.series[racer][t] for t in (topics.STATUS, topics.JOINTS))
+        result = statuses.nearest(episode.span[-1], episode.start).result(self.settings, episode.span[-1])
+        if joints:
             meter = EffortMeter(self.settings.drone, 1)
-            for thrusts, flying in zip(flight.thrusts, flight.flying, strict=False):
-                meter.add(thrusts[None], np.array([flying]))
-            episode = status.result(self.settings, int(self.ticks[-1])) | {"effort": meter.means()[0]}
-            results.append(RacerResult(name, [episode | ({"assisted": True} if name in self._assisted else {})]))
-        return results
+            for tick in joints.ticks().tolist():
+                if episode.start < tick < episode.span.stop:
+                    flying = statuses.nearest(tick - 1, episode.start).wait == 0
+                    meter.add(np.array([joints.at(tick)[:2]]), np.array([flying]))
+            result = result | {"effort": meter.means()[0]}
+        return result | ({"assisted": True} if racer in self._assisted else {})

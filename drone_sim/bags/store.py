@@ -1,6 +1,7 @@
 """A bag's stamped messages by tick. They wait in a temporary database, so a long bag takes no more memory."""
 
 import sqlite3
+import struct
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -9,10 +10,12 @@ from itertools import count
 from typing import Any
 
 import numpy as np
+from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 
 from drone_sim import topics
-from drone_sim.errors import DroneSimError
+from drone_sim.bags.reader import no_room
+from drone_sim.errors import InputError
 
 STAMPED: dict[str, tuple[str, Callable[[Any], Any]]] = {
     topics.GROUND_TRUTH: ("nav_msgs/msg/Odometry", topics.read_wire),
@@ -27,7 +30,10 @@ SPAN = 2**40  # a message's key is its topic's number times this, plus its tick
 
 
 def deserialise(serialised: bytes, kind: str) -> Any:
-    return _types().deserialize_cdr(serialised, kind)
+    try:
+        return _types().deserialize_cdr(serialised, kind)
+    except (SerdeError, struct.error, AssertionError, IndexError) as error:
+        raise ValueError(f"not a {kind}") from error
 
 
 class Store:
@@ -41,11 +47,12 @@ class Store:
             database.executescript("PRAGMA journal_mode = OFF; CREATE TABLE messages (key INTEGER PRIMARY KEY, data)")
             database.executemany("INSERT OR REPLACE INTO messages VALUES (?, ?)", rows)
         except sqlite3.OperationalError as error:
-            raise DroneSimError(f"cannot unpack the bag into the temporary folder ({error}); set TMPDIR") from None
+            raise no_room(error) from None
 
-    def ticks(self, topic: str, limit: int = -1) -> np.ndarray:
+    def ticks(self, topic: str, start: int = 0, limit: int = -1) -> np.ndarray:
         base, query = self._bases[topic], "SELECT key FROM messages WHERE key >= ? AND key < ? ORDER BY key LIMIT ?"
-        return np.fromiter((key - base for (key,) in self._database.execute(query, (base, base + SPAN, limit))), int)
+        rows = self._database.execute(query, (base + start, base + SPAN, limit))
+        return np.fromiter((key - base for (key,) in rows), int)
 
     def latest(self, topic: str, tick: int) -> bytes | None:
         query = "SELECT data FROM messages WHERE key BETWEEN ? AND ? ORDER BY key DESC LIMIT 1"
@@ -60,8 +67,11 @@ class Series:
     def __init__(self, store: Store, racer: str, topic: str) -> None:
         self._store, self._topic = store, f"/{racer}/{topic}"
         self._kind, self._read = STAMPED[topic]
-        self.first: int | None = next(iter(store.ticks(self._topic, 1).tolist()), None)
+        self.first: int | None = next(iter(store.ticks(self._topic, limit=1).tolist()), None)
         self._last: tuple[bytes, Any] = b"", None
+
+    def __bool__(self) -> bool:
+        return self.first is not None
 
     def ticks(self) -> np.ndarray:
         return self._store.ticks(self._topic)
@@ -71,5 +81,12 @@ class Series:
         if (serialised := self._store.latest(self._topic, tick)) is None:
             return None
         if serialised[12:] != self._last[0]:
-            self._last = serialised[12:], self._read(deserialise(serialised, self._kind))
+            try:
+                self._last = serialised[12:], self._read(deserialise(serialised, self._kind))
+            except (ValueError, TypeError, LookupError) as error:
+                raise InputError(f"the bag's {self._topic} holds a message that is not ours ({error})") from None
         return self._last[1]
+
+    def nearest(self, tick: int, start: int) -> Any:
+        """The latest value from `start` up to `tick`, or failing that the first that follows."""
+        return self.at(max([tick, *self._store.ticks(self._topic, start, 1).tolist()]))

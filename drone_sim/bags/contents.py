@@ -1,0 +1,73 @@
+"""Sorts a bag's messages into those of one race. `ros2 bag record -a` takes in whatever else is on the graph."""
+
+import json
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from drone_sim import topics
+from drone_sim.bags.reader import raw_messages, warn
+from drone_sim.bags.store import STAMPED, Store, deserialise
+from drone_sim.errors import InputError
+from drone_sim.settings.schema import Settings
+from drone_sim.settings.section import validate
+
+
+def _parse(serialised: bytes) -> dict[str, Any]:
+    """The JSON object in a String message. It is empty if the message is something else."""
+    try:
+        document = json.loads(deserialise(serialised, "std_msgs/msg/String").data)
+    except ValueError:
+        return {}
+    return document if isinstance(document, dict) else {}
+
+
+class Contents:
+    """The last race in a bag: its settings, its stamped messages, and the last message on each topic."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._races: list[str] = []
+        self._last: dict[str, bytes] = {}
+        self.store = Store(())
+        for _, messages in groupby(raw_messages(path), self._race_number):
+            # A controller may report before its race is first heard of.
+            self._last = {topic: last for topic, last in self._last.items() if topic.endswith(f"/{topics.PILOT}")}
+            self.store = Store(self._stamped(messages))
+        if len(self._races) > 1:
+            warn(f"{path} holds {len(self._races)} races; using the last")
+        self.settings = self._settings()
+
+    def document(self, topic: str) -> dict[str, Any]:
+        """The last JSON on a topic, or an empty one."""
+        return _parse(self._last[topic]) if topic in self._last else {}
+
+    def _race_number(self, message: tuple[str, bytes]) -> int:
+        topic, serialised = message
+        race = _parse(serialised).get("race") if topic in (topics.SETTINGS, topics.STATE) else None
+        if race and race not in self._races[-1:]:
+            if race in self._races:
+                raise InputError(f"{self._path}: its races overlap in time; record each in a bag of its own")
+            self._races.append(race)
+        return max(1, len(self._races))
+
+    def _stamped(self, messages: Iterator[tuple[str, bytes]]) -> Iterator[tuple[str, int, bytes]]:
+        for topic, serialised in messages:
+            self._last[topic], leaf = serialised, topic.rpartition("/")[2]
+            if leaf in STAMPED and topic.count("/") == 2 and len(serialised) > 16:
+                yield topic, topics.peek_tick(serialised[4:] if leaf == topics.SCENE else serialised), serialised
+
+    def _settings(self) -> Settings:
+        path, announcement = self._path, self.document(topics.SETTINGS)
+        if not announcement.keys() >= {"format", "settings"}:
+            if self._races or any(topic.endswith(f"/{topics.GROUND_TRUTH}") for topic in self._last):
+                raise InputError(
+                    f"{path}: nothing says what was flown, since it has no {topics.SETTINGS}; "
+                    "record that topic too, and when you trim a bag keep one of its messages"
+                )
+            has = ", ".join(sorted(self._last)[:8]) or "no messages"
+            raise InputError(f"{path}: no drone flies in this bag; it has {has}, but no {topics.SETTINGS} of ours")
+        if (version := announcement["format"]) > topics.SETTINGS_FORMAT:
+            raise InputError(f"{path}: bag format {version} is newer than {topics.SETTINGS_FORMAT}; upgrade drone_sim")
+        return validate(Settings, announcement["settings"], path)
