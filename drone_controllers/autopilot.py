@@ -1,10 +1,11 @@
 """What the shipped controllers share: the estimator before their decision, and the wall guard after it."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
+from drone_controllers.answers import as_decision
 from drone_controllers.estimator import Estimator
 from drone_controllers.guard import WallGuard
 from drone_sim.controller import Briefing, Controller, Observation
@@ -36,12 +37,12 @@ class Autopilot(Controller):
         self.models = self.estimator.models
         if not self.parameters.estimator:  # it keeps running, so that it can be switched on in flight
             states, self.models = observation.state, self._unaided
-        commands = self.decide(states, observation)
+        commands = as_decision(self.decide(states, observation), observation.flying)
         if self.parameters.guard:
             self.guard.filter(states, commands, self.models, observation.flying)
         self.estimator.commit(commands)
         return commands
 
-    def decide(self, states: np.ndarray, observation: Observation) -> np.ndarray:
-        """A new (N, 2) array of thrusts, or (N, 3) with the sensor's aim, for (N, 6) states."""
+    def decide(self, states: np.ndarray, observation: Observation) -> Any:
+        """Thrusts for (N, 6) states, in any form that `act` may return."""
         raise NotImplementedError

@@ -4,10 +4,12 @@ Change the meaning of any value, and `ForageHarness.features` must change too.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from drone_controllers.answers import as_choices
 from drone_controllers.forage_memory import MEMORY_FIELDS, forget, nearest, remember, shift
 from drone_controllers.pid import clear_integrals, fly_velocities, loops
 from drone_sim.controller import Briefing, Observation
@@ -51,6 +53,13 @@ class ForageHarness:
         self.minds["heading"] = observation.aim
         _observe_all(features, self.minds, observation.scan, states)
         return features
+
+    def checked(self, answer: Any) -> np.ndarray:
+        return as_choices(answer, len(self.minds), self.actions)
+
+    def respawn(self, which: np.ndarray, observation: Observation, act_anew: Callable[[], None]) -> None:
+        # The last scan is of the crash site, so it stands still until the next, without the turn chosen there.
+        self.minds["heading"][which] = observation.aim[which]
 
     def take(self, actions: np.ndarray) -> None:
         _take_all(self.minds, actions)

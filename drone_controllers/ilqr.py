@@ -179,7 +179,11 @@ def backward_pass(solver: Record, knots: np.ndarray) -> None:
 
     If the model is not convex, no search opens and the damping rises for the next try.
     """
+    if len(knots) == 0:
+        raise ValueError("a trajectory needs at least the knot of its final state")
     last = knots[len(knots) - 1]
+    if len(last.state) != len(solver.value_hessian) or len(last.input) != len(solver.held):
+        raise ValueError("knot_fields and solver_fields must be given the same numbers of states and inputs")
     for i in range(len(last.state)):
         last.costate[i] = last.gradient[i]
         for j in range(len(last.state)):

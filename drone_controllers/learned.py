@@ -1,8 +1,9 @@
 """Flying a policy file: what `sac` and `dqn` have in common."""
 
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -21,20 +22,27 @@ class Harnessed(Autopilot):
 
     harness: Harness
     period: int
-    _actions: np.ndarray | None = None
+    _decided = False
+    _spawned: np.ndarray | None = None
 
     def reset(self, which: np.ndarray) -> None:
         super().reset(which)
         self.harness.reset(which)
+        self._spawned = which
 
     def decide(self, states: np.ndarray, observation: Observation) -> np.ndarray:
         # Decisions follow the clock, so every drone of a batch decides on the ticks that it would alone.
-        if observation.tick % self.period == 0 or self._actions is None:
-            self._actions = self.choose(self.harness.observe(states, observation), observation)
-            self.harness.take(self._actions)
+        if observation.tick % self.period == 0 or not self._decided:
+            self._act_anew(states, observation)
+        elif self._spawned is not None:
+            self.harness.respawn(self._spawned, observation, partial(self._act_anew, states, observation))
+        self._decided, self._spawned = True, None
         return self.harness.command(states, self.models)
 
-    def choose(self, features: np.ndarray, observation: Observation) -> np.ndarray:
+    def _act_anew(self, states: np.ndarray, observation: Observation) -> None:
+        self.harness.take(self.harness.checked(self.choose(self.harness.observe(states, observation), observation)))
+
+    def choose(self, features: np.ndarray, observation: Observation) -> Any:
         """Each drone's action."""
         raise NotImplementedError
 

@@ -20,6 +20,8 @@ class Network:
             raise ValueError(f"the network has {inputs} outputs, not {outputs}")
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
+        if values.shape[1:] != self.layers[0][0].shape[:1]:
+            raise ValueError(f"the network takes the shape (N, {len(self.layers[0][0])}), not {values.shape}")
         for depth, (weight, bias) in enumerate(self.layers):
             values = _layer(values, weight, bias, depth > 0)
         return values

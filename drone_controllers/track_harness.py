@@ -1,10 +1,12 @@
 """What a tracking policy is told of its own drone, and how its two actions become thrust."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from drone_controllers.answers import as_rows
 from drone_controllers.pid import clear_integrals, fly_velocities, loops
 from drone_sim.controller import Briefing, Observation
 from drone_sim.errors import unknown
@@ -50,6 +52,12 @@ class TrackHarness:
     def observe(self, states: np.ndarray, observation: Observation | None = None) -> np.ndarray:
         self.velocities[:] = states[:, [VX, VZ]]
         return own_states(states)
+
+    def checked(self, answer: Any) -> np.ndarray:
+        return as_rows(answer, len(self.velocities), self.actions)
+
+    def respawn(self, which: np.ndarray, observation: Observation, act_anew: Callable[[], None]) -> None:
+        """A crash ends the run, so no drone comes back."""
 
     def take(self, actions: np.ndarray) -> None:
         actions = np.clip(actions, -1.0, 1.0, dtype=float)
