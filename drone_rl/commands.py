@@ -1,12 +1,14 @@
 """The trainers behind `drone-sim train`. PyTorch is imported only once the options have been checked."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
-from drone_rl.recipes import CHECKPOINT, POLICY, DqnRecipe, Job, Recipe, SacRecipe, Tuning, shipped_recipe
+from drone_rl.recipes import CHECKPOINT, GAINS, POLICY, DqnRecipe, Job, Recipe, SacRecipe, Tuning, shipped_recipe
 from drone_sim.cli.options import Parser, take
 from drone_sim.errors import InputError
-from drone_sim.files import check_writable
+from drone_sim.outputs import RESUMABLE, TENSORS, TRAINED
+from drone_sim.run_folder import remove_partial_files, run_folder
 from drone_sim.settings.section import validate
 from drone_sim.settings.yaml_file import read_yaml
 
@@ -14,34 +16,36 @@ FREE_ON_RESUME = ("minutes", "steps", "device", "threads", "out", "resume")
 
 
 def sac(words: Sequence[str]) -> None:
-    job, recipe = read_options("sac", "train Soft Actor-Critic", SacRecipe, words)
-    from drone_rl.sac import SacAgent
-    from drone_rl.training import train
+    with open_run("sac", "train Soft Actor-Critic", SacRecipe, words) as (job, recipe):
+        from drone_rl.sac import SacAgent
+        from drone_rl.training import train
 
-    train(SacAgent, job, recipe)
+        train(SacAgent, job, recipe)
 
 
 def dqn(words: Sequence[str]) -> None:
-    job, recipe = read_options("dqn", "train a Deep Q-Network", DqnRecipe, words)
-    from drone_rl.dqn import DqnAgent
-    from drone_rl.training import train
+    with open_run("dqn", "train a Deep Q-Network", DqnRecipe, words) as (job, recipe):
+        from drone_rl.dqn import DqnAgent
+        from drone_rl.training import train
 
-    train(DqnAgent, job, recipe)
+        train(DqnAgent, job, recipe)
 
 
 def pid(words: Sequence[str]) -> None:
     parser = Parser("train pid", "tune the PID's gains by differential evolution")
     parser.add_model(Tuning)
     tuning = validate(Tuning, parser.values(words), "")
-    from drone_rl.pid_tuning import tune
+    with run_folder(tuning.out, {GAINS: TRAINED}, [tuning.config, tuning.conditions]):
+        from drone_rl.pid_tuning import tune
 
-    tune(tuning)
+        tune(tuning)
 
 
-def read_options(
+@contextmanager
+def open_run(
     name: str, summary: str, model: type[Recipe], words: Sequence[str], task: str = "race"
-) -> tuple[Job, Recipe]:
-    """A trainer's command line, over its config file, over its shipped recipe. `task` is its default task."""
+) -> Iterator[tuple[Job, Recipe]]:
+    """Read a trainer's command line, and hold the run's folder. `task` is its default task."""
     parser = Parser(f"train {name}", f"{summary}; the defaults shown are for the task {task}")
     parser.add_model(Job, {"task": task})
     parser.add_model(model, shipped_recipe(name, task), skip=["env"])
@@ -50,21 +54,25 @@ def read_options(
     env = dict(pair.partition("=")[::2] for pair in changes.pop("env", []))
     given = take(changes, Job)
     job = validate(Job, {"task": task} | given, "")
-    check_writable(job.out, directory=True)
-    if job.resume:
-        job, recipe = _resumed(job, given, model, changes, env)
-    else:
-        for existing in (job.out / CHECKPOINT, job.out / POLICY):
-            if existing.exists():
-                raise InputError(f"{existing} exists; add --resume to continue that run, or give another --out")
-        values = shipped_recipe(name, job.task)
-        from_file = (read_yaml(job.config).get("train") if job.config else None) or {}
-        if not isinstance(from_file, dict) or not isinstance(from_file.get("env", {}), dict):
-            raise InputError(f"{job.config}: train: expected indented lines of the form 'key: value'")
-        values = values | from_file | {"env": values["env"] | from_file.get("env", {})}
-        validate(model, values, job.config, within="train")
-        recipe = validate(model, values | changes | {"env": values["env"] | env}, "")
-    return job, recipe
+    files = dict.fromkeys((CHECKPOINT, POLICY), TENSORS if job.resume else RESUMABLE)
+    with run_folder(job.out, files, [job.config, job.conditions]):
+        if job.resume:
+            resumed = _resumed(job, given, model, changes, env)
+            remove_partial_files(job.out)
+            yield resumed
+        else:
+            yield job, _recipe(name, job, model, changes, env)
+
+
+def _recipe(name: str, job: Job, model: type[Recipe], changes: dict[str, Any], env: dict[str, str]) -> Recipe:
+    """The command line, over the config file, over the shipped recipe."""
+    values = shipped_recipe(name, job.task)
+    from_file = (read_yaml(job.config).get("train") if job.config else None) or {}
+    if not isinstance(from_file, dict) or not isinstance(from_file.get("env", {}), dict):
+        raise InputError(f"{job.config}: train: expected indented lines of the form 'key: value'")
+    values = values | from_file | {"env": values["env"] | from_file.get("env", {})}
+    validate(model, values, job.config, within="train")
+    return validate(model, values | changes | {"env": values["env"] | env}, "")
 
 
 def _resumed(

@@ -5,11 +5,10 @@ import yaml
 from scipy.optimize import differential_evolution
 
 from drone_controllers.pid import Pid
-from drone_rl.recipes import Tuning
+from drone_rl.recipes import GAINS, Tuning
 from drone_rl.seeds import FIRST_DRAWN_SEED
-from drone_sim.errors import InputError
 from drone_sim.evaluation import Episodes
-from drone_sim.files import check_writable, write_atomically
+from drone_sim.files import write_atomically
 from drone_sim.pilot import Pilot
 from drone_sim.settings.resolve import resolve
 from drone_sim.view.progress import progress_bar
@@ -52,10 +51,7 @@ def scores(candidates: np.ndarray, tuning: Tuning) -> np.ndarray:
 
 
 def tune(tuning: Tuning) -> None:
-    path = tuning.out / "pid.yaml"
-    if path.exists():
-        raise InputError(f"{path} exists; give another --out")
-    check_writable(path)
+    path = tuning.out / GAINS
     with progress_bar("tuning", tuning.steps) as update:
         best = differential_evolution(
             lambda candidates: -scores(candidates, tuning),

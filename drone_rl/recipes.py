@@ -10,7 +10,7 @@ from drone_sim.settings.schema import MAX_SEED
 from drone_sim.settings.section import CommaList, Name, Section, UserPath, Whole, absolute
 from drone_sim.settings.yaml_file import read_yaml
 
-POLICY, CHECKPOINT = "policy.safetensors", "checkpoint.safetensors"
+POLICY, CHECKPOINT, GAINS = "policy.safetensors", "checkpoint.safetensors", "pid.yaml"
 
 
 class Job(Section):

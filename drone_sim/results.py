@@ -13,6 +13,7 @@ from drone_sim.files import write_atomically
 from drone_sim.settings.schema import Settings
 
 FORMAT = 1
+PAGE = "index.html"  # the report, in its directory
 
 
 @dataclass(frozen=True)

@@ -1,31 +1,24 @@
 """`drone-sim train apprentice` and `train model`. The work is imported only once the options have been checked."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from drone_rl.apprentice.recipe import MODEL, PLOT, TASK, Fitting, Lesson
 from drone_rl.recipes import POLICY
 from drone_sim.cli.options import Parser
 from drone_sim.errors import InputError
-from drone_sim.files import check_writable
+from drone_sim.outputs import TRAINED
+from drone_sim.run_folder import run_folder
 from drone_sim.settings.section import validate
-
-
-def _check_new(out: Path, *names: str) -> None:
-    check_writable(out, directory=True)
-    for name in names:
-        if (out / name).exists():
-            raise InputError(f"{out / name} exists; give another --out")
 
 
 def model(words: Sequence[str]) -> None:
     parser = Parser("train model", "fit a model of the drone to recorded flights")
     parser.add_model(Fitting)
     job = validate(Fitting, parser.values(words), "")
-    _check_new(job.out, MODEL, PLOT)
-    from drone_rl.apprentice.jobs import fit
+    with run_folder(job.out, {MODEL: TRAINED, PLOT: TRAINED}, job.bag):
+        from drone_rl.apprentice.jobs import fit
 
-    fit(job)
+        fit(job)
 
 
 def apprentice(words: Sequence[str]) -> None:
@@ -34,7 +27,7 @@ def apprentice(words: Sequence[str]) -> None:
     job = validate(Lesson, parser.values(words), "")
     if job.task != TASK:
         raise InputError(f"task: the apprentice learns {TASK}, not {job.task}")
-    _check_new(job.out, POLICY, PLOT)
-    from drone_rl.apprentice.jobs import teach
+    with run_folder(job.out, {POLICY: TRAINED, PLOT: TRAINED}, [*job.bag, *job.demos]):
+        from drone_rl.apprentice.jobs import teach
 
-    teach(job)
+        teach(job)

@@ -2,23 +2,23 @@
 
 from collections.abc import Sequence
 
-from drone_rl.commands import read_options
+from drone_rl.commands import open_run
 from drone_rl.tracker.recipe import PERCEPTION, TrackerRecipe
-from drone_sim.errors import InputError
+from drone_sim.outputs import Kind, Output, check_outputs
+
+PRETRAINED = Kind("; name it with --perception to go on from it, or give another --out")
 
 
 def tracker(words: Sequence[str]) -> None:
-    job, recipe = read_options("tracker", "train the camera tracker", TrackerRecipe, words, "track")
-    assert isinstance(recipe, TrackerRecipe)
-    if not job.resume and not recipe.perception and (job.out / PERCEPTION).exists():
-        raise InputError(
-            f"{job.out / PERCEPTION} exists; name it with --perception to go on from it, or give another --out"
-        )
-    if not job.steps and not job.minutes:
-        job = job.model_copy(update={"steps": recipe.default_steps})
-    # The test textures stay unseen, whatever a config file says.
-    env = recipe.env | {"drive": recipe.drive, "privileged": True, "textures": "train"}
-    from drone_rl.tracker.agent import TrackerAgent
-    from drone_rl.training import train
+    with open_run("tracker", "train the camera tracker", TrackerRecipe, words, "track") as (job, recipe):
+        assert isinstance(recipe, TrackerRecipe)
+        if not job.resume and not recipe.perception:
+            check_outputs([Output("out", job.out / PERCEPTION, PRETRAINED)], [job.config, job.conditions])
+        if not job.steps and not job.minutes:
+            job = job.model_copy(update={"steps": recipe.default_steps})
+        # The test textures stay unseen, whatever a config file says.
+        env = recipe.env | {"drive": recipe.drive, "privileged": True, "textures": "train"}
+        from drone_rl.tracker.agent import TrackerAgent
+        from drone_rl.training import train
 
-    train(TrackerAgent, job, recipe.model_copy(update={"env": env}))
+        train(TrackerAgent, job, recipe.model_copy(update={"env": env}))

@@ -9,7 +9,8 @@ from pydantic import Field
 from drone_sim.cli.main import COMMANDS
 from drone_sim.cli.options import Parser
 from drone_sim.errors import InputError
-from drone_sim.files import check_writable
+from drone_sim.files import STDOUT, standard_stream
+from drone_sim.outputs import GIF, Output, check_outputs
 from drone_sim.settings.section import Section, UserPath, validate
 
 MAX_GIF_SECONDS = 300
@@ -29,8 +30,8 @@ def main(words: Sequence[str]) -> None:
     parser.add_argument("bag", metavar="BAG", help=ReplayOptions.model_fields["bag"].description)
     parser.add_model(ReplayOptions, skip=["bag"])
     options = validate(ReplayOptions, parser.values(words), "")
-    if options.gif:
-        check_writable(options.gif)
+    check_outputs([Output("gif", options.gif, GIF)], [options.bag])
+    stream = sys.stderr if options.gif and standard_stream(options.gif) == STDOUT else sys.stdout
     from drone_sim.bags.recording import Recording
     from drone_sim.results import results_document
     from drone_sim.view.replay import Playhead, export_gif, play
@@ -39,7 +40,7 @@ def main(words: Sequence[str]) -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):  # unwind, so that the terminal is restored
         signal.signal(number, lambda number, _: sys.exit(128 + number))
     recording = Recording(options.bag)
-    print(f"{options.bag}: {recording.seconds:.2f} s recorded", flush=True)
+    print(f"{options.bag}: {recording.seconds:.2f} s recorded", file=stream, flush=True)
     if options.start > recording.seconds:
         raise InputError(f"start: {options.start:g} s is past the end of the bag")
     end = min(recording.seconds, options.start + (options.duration or recording.seconds))
@@ -47,7 +48,7 @@ def main(words: Sequence[str]) -> None:
         if (end - options.start) / (options.speed or 1) > MAX_GIF_SECONDS:
             raise InputError(f"gif: longer than the limit of {MAX_GIF_SECONDS} s; use --duration or --speed")
         export_gif(recording, options.gif, options.start, end, options.speed or 1)
-        print(f"wrote {options.gif}")
+        print(f"wrote {options.gif}", file=stream)
     elif options.view and options.speed:
         play(recording, Playhead(end, options.speed, options.start))
-    print_ranking(results_document(recording.settings, recording.results()))
+    print_ranking(results_document(recording.settings, recording.results()), stream)

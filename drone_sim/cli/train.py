@@ -1,7 +1,7 @@
 """`drone-sim train`: hands over to a trainer from the `drone_sim.trainers` entry points, once for each seed."""
 
 import argparse
-import shutil
+import secrets
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -10,10 +10,14 @@ from pydantic import Field
 
 from drone_sim.cli.main import COMMANDS
 from drone_sim.cli.options import Parser
-from drone_sim.errors import InputError
+from drone_sim.outputs import RUN, Output, check_outputs
 from drone_sim.parallel import Workers
 from drone_sim.registry import TRAINERS
+from drone_sim.run_folder import locked
 from drone_sim.settings.section import UserPath, Whole, validate
+
+ATTEMPT = ".attempt-"  # marks a folder while a worker is in it
+UNSAVED = (ATTEMPT, "events.out.tfevents.")  # all that a run holds before it has first saved
 
 
 class Runs(Workers):
@@ -38,17 +42,27 @@ def main(words: Sequence[str]) -> int | None:
     given, rest = several.parse_known_args(words)
     runs = validate(Runs, vars(given), "")
     folders = {seed: runs.out / f"seed_{seed}" for seed in range(runs.seed, runs.seed + runs.runs)}
-    for folder in folders.values():
-        if folder.exists() and "--resume" not in rest:
-            raise InputError(f"{folder} exists; add --resume to continue those runs, or give another --out")
-    statuses = list(runs.run(partial(_train, name, rest, seed, folder) for seed, folder in folders.items()))
+    for folder in filter(Path.is_dir, folders.values()):
+        with locked(folder):  # refuse now, and not when its turn comes
+            pass
+    if "--resume" not in rest:
+        check_outputs(Output("out", folder, RUN) for folder in folders.values())
+    token = secrets.token_hex(4)
+    statuses = list(runs.run(partial(_train, name, rest, seed, folder, token) for seed, folder in folders.items()))
     return max(status or 0 for status in statuses)
 
 
-def _train(name: str, words: list[str], seed: int, folder: Path) -> int | None:
-    if "--resume" not in words:
-        # It did not exist at the start, so all that can be here is the attempt of a worker that died.
-        shutil.rmtree(folder, ignore_errors=True)
-    elif not folder.exists():  # its turn had not come
+def _train(name: str, words: list[str], seed: int, folder: Path, token: str) -> int | None:
+    """One seed. A cluster calls this again if its worker dies; `token` tells that from another command's run."""
+    mark = folder / f"{ATTEMPT}{token}"
+    if all(file.name.startswith(UNSAVED) for file in folder.glob("*")):  # there is nothing to go on from
         words = [word for word in words if word != "--resume"]
-    return TRAINERS.load(name)([*words, "--seed", str(seed), "--out", str(folder)])
+    elif mark.exists() and "--resume" not in words:
+        with locked(folder):
+            folder.rename(folder.with_name(f"{folder.name}.abandoned-{secrets.token_hex(4)}"))
+    folder.mkdir(parents=True, exist_ok=True)
+    mark.touch()
+    try:
+        return TRAINERS.load(name)([*words, "--seed", str(seed), "--out", str(folder)])
+    finally:
+        mark.unlink(missing_ok=True)

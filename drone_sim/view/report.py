@@ -11,12 +11,10 @@ from jinja2 import Environment
 
 from drone_sim.comparison import paired_difference, ranked
 from drone_sim.files import write_atomically
-from drone_sim.results import Flight, RacerResult, racer_results
+from drone_sim.results import PAGE, Flight, RacerResult, racer_results
 from drone_sim.settings.schema import Settings
 from drone_sim.view import plots
 from drone_sim.view.table import WORD_COLUMNS, describe, ranking_rows
-
-PAGE = "index.html"
 
 
 @dataclass(frozen=True)

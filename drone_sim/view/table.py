@@ -1,7 +1,9 @@
 """Tables in the terminal."""
 
+import sys
 from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, TextIO
 
 from rich import box
 from rich.console import Console
@@ -9,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from drone_sim.comparison import ranking_table
+from drone_sim.files import STDOUT, standard_stream
 from drone_sim.registry import TASKS
 from drone_sim.results import racer_results
 
@@ -31,18 +34,24 @@ def ranking_rows(document: dict[str, Any]) -> list[dict[str, str]]:
     return ranking_table(racer_results(document), duration, TASKS.load(document["task"]).unit)
 
 
-def print_ranking(document: dict[str, Any]) -> None:
-    print_table(describe(document), ranking_rows(document))
+def stream_for(document: dict[str, Any]) -> TextIO:
+    """Where to print. If the results file is the standard output, it has that to itself."""
+    destination = document["settings"]["options"]["json"]
+    return sys.stderr if destination and standard_stream(Path(destination)) == STDOUT else sys.stdout
 
 
-def print_table(title: str, rows: Sequence[dict[str, str]]) -> None:
+def print_ranking(document: dict[str, Any], stream: TextIO | None = None) -> None:
+    print_table(describe(document), ranking_rows(document), stream or stream_for(document))
+
+
+def print_table(title: str, rows: Sequence[dict[str, str]], stream: TextIO | None = None) -> None:
     """Cells are never read as markup, and never cut."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
     for name in rows[0]:
         table.add_column(Text(name), justify="left" if name in WORD_COLUMNS else "right")
     for row in rows:
         table.add_row(*map(Text, row.values()))
-    console = Console(width=1000)
+    console = Console(width=1000, file=stream)
     console.print(Text(title, "bold"))
     console.print(table)
     console.file.flush()
