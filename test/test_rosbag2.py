@@ -106,11 +106,18 @@ def test_the_skip_of_a_reset_is_no_gap(tmp_path, lost, gaps, ticks):
 
 @pytest.mark.parametrize(
     ("topic", "opens"),
-    [("/pid/ground_truth", False), ("/pid/status", False), ("/race/settings", False), ("/pid/joint_states", True)],
+    [("/pid/ground_truth", False), ("/pid/status", False), ("/pid/joint_states", True)],
 )
 def test_a_topic_that_was_not_recorded_is_named(cli, tmp_path, topic, opens):
     status, output = cli("replay", rewrite(tmp_path / "bag", lambda name, _: name != topic), "--no-view")
     assert (status == 0) == opens and f"has no {topic}" in output
+
+
+def test_a_trimmed_bag_of_the_first_release_opens_or_says_why_not(cli, tmp_path):
+    end = Recording(rewrite(tmp_path / "end", lambda _, tick: tick >= 60))
+    assert (end.settings, end.seconds, end.frame(0).time) == (Recording(BAG).settings, 2, 1)
+    status, output = cli("replay", rewrite(tmp_path / "middle", lambda _, tick: 60 <= tick < 120))
+    assert status == 1 and "has no /race/settings" in output and "trim" in output
 
 
 def with_settings(change):

@@ -59,7 +59,7 @@ class Contents:
                 yield topic, topics.peek_tick(serialised[4:] if leaf == topics.SCENE else serialised), serialised
 
     def _settings(self) -> Settings:
-        path, announcement = self._path, self.document(topics.SETTINGS)
+        path, announcement = self._path, self.document(topics.SETTINGS) or self._settings_in_results()
         if not announcement.keys() >= {"format", "settings"}:
             if self._races or any(topic.endswith(f"/{topics.GROUND_TRUTH}") for topic in self._last):
                 raise InputError(
@@ -71,3 +71,10 @@ class Contents:
         if (version := announcement["format"]) > topics.SETTINGS_FORMAT:
             raise InputError(f"{path}: bag format {version} is newer than {topics.SETTINGS_FORMAT}; upgrade drone_sim")
         return validate(Settings, announcement["settings"], path)
+
+    def _settings_in_results(self) -> dict[str, Any]:
+        """The results hold the settings too, apart from a course's layout."""
+        settings = self.document(topics.RESULTS).get("settings")
+        if not settings or settings["options"]["course"]:
+            return {}
+        return {"format": topics.SETTINGS_FORMAT, "settings": settings | {"courses": []}}
