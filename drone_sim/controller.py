@@ -15,7 +15,7 @@ from drone_sim.units import STATE_NAMES
 class Briefing:
     """What a controller knows before the start: the published rules, but no seed and nothing drawn from one."""
 
-    count: int  # drones in the batch; a node flies one
+    count: int  # drones in the batch, which is 1 unless the controller is `batched`
     task: str
     rules: dict[str, Any]
     drone: Drone
@@ -26,7 +26,11 @@ class Briefing:
     policy: Path | None = None  # a policy file that the user named in place of the shipped one
 
 
-@dataclass(frozen=True)
+def _column(index: int) -> Any:
+    return property(lambda self: self.state[:, index])
+
+
+@dataclass
 class Observation:
     """One tick. The columns of `state` and the task's sensors are attributes too: `.x`, `.waypoints`."""
 
@@ -35,17 +39,18 @@ class Observation:
     flying: np.ndarray  # (N,) False while a drone waits to respawn, when its command is ignored
     sensed: dict[str, np.ndarray] = field(default_factory=dict)
 
+    x, z, pitch, vx, vz, pitch_rate = map(_column, range(6))
+
+    def __post_init__(self) -> None:
+        self.__dict__.update(self.sensed)  # far quicker to read than through `__getattr__`
+
     def __getattr__(self, name: str) -> np.ndarray:
-        if name in STATE_NAMES:
-            return self.state[:, STATE_NAMES.index(name)]
-        sensed = self.__dict__.get("sensed", {})
-        if name in sensed:
-            return sensed[name]
-        raise AttributeError(f"no {name!r} in this observation; it has {', '.join([*STATE_NAMES, *sensed])}")
+        has = ", ".join([*STATE_NAMES, *self.__dict__.get("sensed", ())])
+        raise AttributeError(f"no {name!r} in this observation; it has {has}")
 
 
 class Controller:
-    """Subclass this and write `act`. A new instance flies each episode."""
+    """Subclass this and write `act`. A new instance flies each episode, unless the class says `batched = True`."""
 
     Parameters: ClassVar[type[Section]] = Section  # set by config files, and in flight as ROS parameters
     tasks: ClassVar[tuple[str, ...] | None] = None  # the tasks that it can fly; None is any

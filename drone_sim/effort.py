@@ -3,26 +3,32 @@
 import numpy as np
 
 from drone_sim.jit import kernel
-from drone_sim.physics import clip_thrust, hover_thrust, nominal_models
+from drone_sim.physics import clip, hover_thrust, nominal_models
 from drone_sim.settings.schema import Drone
 
 
 class EffortMeter:
     def __init__(self, drone: Drone, count: int) -> None:
-        self._models = nominal_models(drone)
-        self._totals = np.zeros((count, 2))  # summed squares, and how many
+        self.thrusts = drone.thrust_min, hover_thrust(nominal_models(drone)[0]), drone.thrust_max  # N
+        self.totals = np.zeros((count, 2))  # summed squares, and how many
 
     def add(self, commands: np.ndarray, flying: np.ndarray) -> None:
-        _add(self._totals, commands, flying, self._models)
+        _add_all(self.totals, commands, flying, self.thrusts)
 
     def means(self) -> list[float]:
-        return np.sqrt(self._totals[:, 0] / np.maximum(self._totals[:, 1], 1)).tolist()
+        return np.sqrt(self.totals[:, 0] / np.maximum(self.totals[:, 1], 1)).tolist()
 
 
 @kernel
-def _add(totals: np.ndarray, commands: np.ndarray, flying: np.ndarray, models: np.ndarray) -> None:
+def add_effort(totals: np.ndarray, i: int, left: float, right: float, thrusts: tuple[float, float, float]) -> None:
+    least, hover, most = thrusts
+    for thrust in (left, right):
+        totals[i, 0] += (clip(thrust, least, most) - hover) ** 2
+        totals[i, 1] += 1
+
+
+@kernel
+def _add_all(totals: np.ndarray, commands: np.ndarray, flying: np.ndarray, thrusts: tuple[float, float, float]) -> None:
     for i in range(len(totals)):
         if flying[i]:
-            for rotor in range(2):
-                totals[i, 0] += (clip_thrust(commands[i, rotor], models[0]) - hover_thrust(models[0])) ** 2
-                totals[i, 1] += 1
+            add_effort(totals, i, commands[i, 0], commands[i, 1], thrusts)

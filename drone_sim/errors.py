@@ -16,7 +16,11 @@ class InputError(DroneSimError, ValueError):
 
 
 class ControllerError(DroneSimError):
-    """A controller failed. The message holds its own traceback."""
+    """A controller failed. The message holds its own traceback, and `fault` one line for the results."""
+
+    def __init__(self, message: str, fault: str = "") -> None:
+        super().__init__(message)
+        self.fault = fault
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> str:

@@ -1,5 +1,6 @@
 """Spreads independent calls over processes or a Dask cluster. The engine is joblib's."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from typing import TypeVar
@@ -27,6 +28,8 @@ class Workers(Section):
             return
         from joblib import Parallel, delayed, parallel_config
 
+        from drone_sim.child import end_with
+
         with ExitStack() as stack:
             if self.cluster:
                 from distributed import Client
@@ -36,5 +39,7 @@ class Workers(Section):
                 except (OSError, ValueError) as error:
                     raise InputError(f"cluster: no Dask scheduler answers at {self.cluster} ({error})") from None
                 stack.enter_context(parallel_config("dask"))
+            else:
+                stack.enter_context(parallel_config("loky", initializer=end_with, initargs=(os.getpid(),)))
             engine = Parallel(-1 if self.cluster else self.jobs, return_as="generator", batch_size=1)
             yield from engine(delayed(call)() for call in calls)

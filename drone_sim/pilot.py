@@ -1,12 +1,15 @@
 """One racer's controller at work. Evaluation and the ROS host both fly through this."""
 
+import math
 from typing import Any
 
 import numpy as np
 
+from drone_sim.commands import as_commands
 from drone_sim.controller import Briefing, Controller, Observation
-from drone_sim.errors import ControllerError, DroneSimError
-from drone_sim.racers import controller_class, own_traceback, policy_path
+from drone_sim.faults import STARTING, blamed_on, failure, raised
+from drone_sim.loading import load_class
+from drone_sim.racers import policy_path
 from drone_sim.registry import TASKS
 from drone_sim.settings.schema import Racer, Settings
 
@@ -16,7 +19,7 @@ def brief(settings: Settings, count: int, source: str = "") -> Briefing:
     return Briefing(
         count=count,
         task=settings.options.task,
-        rules=settings.rules,
+        rules=dict(settings.rules),
         drone=settings.drone,
         arena=settings.arena,
         conditions=settings.conditions.model_copy(update={"airframe": None}),
@@ -30,58 +33,37 @@ class Pilot:
     """Resets drones as they spawn, checks each command, and names the racer when its controller fails."""
 
     def __init__(self, racer: Racer, settings: Settings, count: int, kind: type[Controller] | None = None) -> None:
-        self.name = racer.name
-        kind = kind or controller_class(racer.source, settings.options.task)[1]
-        parameters = kind.Parameters.model_validate(racer.parameters)
-        self._was_flying, self._next_tick = np.zeros(count, bool), 0
-        try:
-            self.controller = kind(brief(settings, count, racer.source), parameters)
-        except DroneSimError:
-            raise
-        except Exception as error:
-            raise ControllerError(f"racer {self.name} failed to start:\n{own_traceback(error)}") from error
+        """`kind` stands in for the class that the racer's source names."""
+        self.name, self._count = racer.name, count
+        kind = kind or load_class(racer, settings.options.task)
+        briefing = brief(settings, count, racer.source)
+        self._was_flying, self._next_tick = bytes(count), 0  # a flag for each drone; bytes compare quickly
+        with blamed_on(racer.name, STARTING):
+            self.controller = kind(briefing, kind.Parameters.model_validate(racer.parameters))
 
     def command(self, observation: Observation) -> np.ndarray:
-        """(N, 3): left thrust, right thrust, and the sensor's aim, which is NaN to leave it be."""
+        """(N, 2) left and right thrust in N, or (N, 3) with the sensor's aim, which is NaN to leave it be."""
+        tick, flying = observation.tick, observation.flying.tobytes()
         # After missed ticks, as after a crash, what a controller remembers no longer holds.
-        spawned = observation.flying > (self._was_flying if observation.tick == self._next_tick else False)
-        self._was_flying, self._next_tick = observation.flying.copy(), observation.tick + 1
+        before = self._was_flying if tick == self._next_tick else bytes(self._count)
+        self._was_flying, self._next_tick = flying, tick + 1
         try:
-            if spawned.any():
+            if flying != before and (spawned := observation.flying > np.frombuffer(before, bool)).any():
                 self.controller.reset(spawned)
             answer = self.controller.act(observation)
-        except Exception as error:
-            cause = own_traceback(error)
-            raise ControllerError(f"racer {self.name} failed on tick {observation.tick}:\n{cause}") from error
-        return self._checked(answer, observation.tick)
+        except (Exception, SystemExit) as error:
+            raise raised(self.name, tick, error) from error
+        return self._checked(answer, tick)
 
     def _checked(self, answer: Any, tick: int) -> np.ndarray:
-        count = len(self._was_flying)
         try:
-            if _by_rotor(answer, count):
-                answer = np.stack([np.broadcast_to(column, count) for column in answer], axis=1)
-            given = np.asarray(answer, float)
-            if given.shape not in ((count, 2), (count, 3)):
-                raise ValueError(f"its shape is {given.shape}")
-        except (TypeError, ValueError) as error:
-            raise ControllerError(
-                f"racer {self.name}: act() must return (left, right) or an array of shape ({count}, 2): {error}"
-            ) from None
-        command = np.full((count, 3), np.nan)
-        command[:, : given.shape[1]] = given
-        if not np.isfinite(given).all():
-            if not np.isfinite(given[self._was_flying]).all():
-                raise ControllerError(f"racer {self.name}: act() returned NaN or infinity on tick {tick}")
-            command[~self._was_flying] = 0.0, 0.0, np.nan
-        return command
-
-
-def _by_rotor(answer: Any, count: int) -> bool:
-    """Whether an answer is `(left, right)`, and not a row for each drone. With two drones, both have one shape."""
-    if not isinstance(answer, tuple | list) or len(answer) not in (2, 3):
-        return False
-    if isinstance(answer, tuple) or len(answer) != count or any(np.shape(each) not in ((2,), (3,)) for each in answer):
-        return True
-    if isinstance(answer[0], np.ndarray) and len(answer[0]) == count:
-        raise ValueError("a list of arrays could be either; return a tuple, or np.array(rows)")
-    return False
+            commands = as_commands(answer, self._count)
+        except Exception as error:  # a user's own array type may raise anything
+            cause = f"act() must return (left, right) or an array of shape ({self._count}, 2): {error}"
+            raise failure(self.name, tick, "bad command", cause) from None
+        if not math.isfinite(np.vdot(commands, commands)):  # the quickest way to see that all is well
+            flying = np.frombuffer(self._was_flying, bool)
+            if not np.isfinite(commands[flying]).all():
+                raise failure(self.name, tick, "bad command", "act() returned NaN or infinity")
+            commands[~flying] = (0.0, 0.0, np.nan)[: commands.shape[1]]
+        return commands

@@ -35,6 +35,12 @@ def write_policy(path: Path, policy: Policy) -> None:
 
 def read_policy(path: Path, task: str | None = None) -> Policy:
     """The policy in a file, which must be for `task` if one is given."""
+    with path.open("rb") as raw:
+        if raw.read(9)[8:] not in (b"{", b""):  # safetensors starts with a length, and then JSON
+            raise InputError(
+                f"{path}: neither a Python file, ending in .py, nor a policy from `drone-sim train`. To fly "
+                "another library's model, load it in a Python file with a subclass of drone_sim.controller.Controller"
+            )
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MiB for a policy")
     try:

@@ -1,16 +1,10 @@
-"""From the `controller` option to named racers and their controller classes."""
+"""From the `controller` option to racers with names."""
 
-import importlib.util
 import re
-import sys
-import traceback
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
-from drone_sim.controller import Controller, KeyboardController
-from drone_sim.errors import ControllerError, InputError, unknown
-from drone_sim.policy_file import read_policy
+from drone_sim.errors import InputError, unknown
 from drone_sim.registry import CONTROLLERS
 from drone_sim.settings.schema import Racer
 from drone_sim.settings.section import absolute
@@ -26,15 +20,16 @@ def name_racers(sources: Sequence[str]) -> list[Racer]:
     for name in taken:
         if taken.count(name) > 1:
             raise InputError(f"controller: external:{name} is given twice, but one node flies one drone")
-    racers = []
-    for stem, source in parsed:
+    racers = {}
+    # Files are named last, so that `pid` in a ranking is never somebody's pid.py beside the shipped one.
+    for number, (stem, source) in sorted(enumerate(parsed), key=lambda entry: Path(entry[1][1]).is_absolute()):
         name, copy = stem, 1
         while not source.startswith("external:") and (name in taken or name in RESERVED):
             copy += 1
             name = f"{stem}_{copy}"
         taken.append(name)
-        racers.append(Racer(name=name, source=source))
-    return racers
+        racers[number] = Racer(name=name, source=source)
+    return [racers[number] for number in range(len(parsed))]
 
 
 def ros_name(text: str) -> str:
@@ -64,58 +59,10 @@ def _parse(source: str) -> tuple[str, str]:
     raise InputError(f"{unknown('controller', source, CONTROLLERS.names())}, {others}")
 
 
+def is_python_file(source: str) -> bool:
+    return source.lower().endswith(".py")
+
+
 def policy_path(source: str) -> Path | None:
     """The policy file that a racer's source names, if it names one."""
-    path = Path(source)
-    return path if path.is_absolute() and path.suffix != ".py" else None
-
-
-def controller_class(source: str, task: str | None) -> tuple[str, type[Controller]]:
-    """The class that flies `source`, and the name of its section in a config file."""
-    if policy := policy_path(source):
-        kind = read_policy(policy, task).controller
-    elif source.endswith(".py"):
-        return ros_name(Path(source).stem), _able(_class_in_file(Path(source)), source, task)
-    else:
-        kind = source
-    return kind, _able(CONTROLLERS.load(kind), source, task)
-
-
-def flown_by_person(racer: Racer, task: str) -> bool:
-    return not racer.external and issubclass(controller_class(racer.source, task)[1], KeyboardController)
-
-
-def _able(controller: type[Controller], source: str, task: str | None) -> type[Controller]:
-    if task and controller.tasks is not None and task not in controller.tasks:
-        raise InputError(f"the controller {source} cannot fly {task}; it flies {', '.join(controller.tasks)}")
-    return controller
-
-
-@cache
-def _class_in_file(path: Path) -> type[Controller]:
-    name = f"_drone_sim_user_{len(sys.modules)}_{ros_name(path.stem)}"
-    spec = importlib.util.spec_from_file_location(name, path)
-    assert spec and spec.loader
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    sys.path.append(str(path.parent))  # so that it can import its neighbours, as a script can
-    try:
-        spec.loader.exec_module(module)
-    except Exception as error:
-        raise ControllerError(f"{path} failed to load:\n{own_traceback(error)}") from error
-    defined = [
-        value
-        for value in vars(module).values()
-        if isinstance(value, type) and issubclass(value, Controller) and value.__module__ == name
-    ]
-    leaves = [cls for cls in defined if not any(cls in other.__mro__[1:] for other in defined)]
-    if len(leaves) != 1:
-        raise InputError(f"{path}: must define one subclass of drone_sim.controller.Controller, not {len(leaves)}")
-    return leaves[0]
-
-
-def own_traceback(error: BaseException) -> str:
-    """The traceback from the controller's first frame on."""
-    frames = error.__traceback__.tb_next if error.__traceback__ else None
-    while frames and frames.tb_frame.f_code.co_filename.startswith("<frozen"):
-        frames = frames.tb_next
-    return "".join(traceback.format_exception(type(error), error, frames)).rstrip()
+    return Path(source) if Path(source).is_absolute() and not is_python_file(source) else None

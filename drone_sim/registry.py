@@ -7,6 +7,7 @@ from typing import Any
 
 from drone_sim.errors import InputError, unknown
 
+OUR_PACKAGES = ("drone_sim.", "drone_controllers.", "drone_rl.")
 _installed = cache(entry_points)
 
 
@@ -14,11 +15,21 @@ _installed = cache(entry_points)
 class Registry:
     kind: str
 
+    @cache  # noqa: B019 (the three registries live as long as the process)
     def _entries(self) -> EntryPoints:
         return _installed().select(group=f"drone_sim.{self.kind}s")
 
     def names(self) -> list[str]:
         return sorted({entry.name.lower() for entry in self._entries()})
+
+    def is_shipped(self, name: str) -> bool:
+        entry = next((entry for entry in self._entries() if entry.name.lower() == name.lower()), None)
+        return bool(entry and entry.module.startswith(OUR_PACKAGES))
+
+    def shipped_name(self, loaded: type) -> str | None:
+        """The name under which one of our own classes is registered."""
+        target = f"{loaded.__module__}:{loaded.__qualname__}"
+        return next((e.name for e in self._entries() if e.value == target and target.startswith(OUR_PACKAGES)), None)
 
     def load(self, name: str) -> Any:
         for entry in self._entries():

@@ -17,6 +17,7 @@ from drone_sim.units import nanoseconds_to_tick
 CLOCK = "/clock"
 SETTINGS, STATE, RESULTS = "/race/settings", "/race/state", "/race/results"
 MARKERS, KEYS, RECORDED = "/race/markers", "/race/keys", "/race/recorded"
+ALIVE = "/race/alive"
 PAUSE, STEP, RESET, STOP = "/race/pause", "/race/step", "/race/reset", "/race/stop"
 # In each racer's namespace, beside the task's sensors:
 ODOM, GROUND_TRUTH, THRUST, JOINTS = "odom", "ground_truth", "thrust", "joint_states"

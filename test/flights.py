@@ -6,7 +6,7 @@ from drone_sim.evaluation import evaluate, trace
 from drone_sim.settings.resolve import resolve
 
 ROOT = Path(__file__).parents[1]
-EXAMPLES, STORED = ROOT / "examples", ROOT / "test" / "stored"
+EXAMPLES, STORED, CLASS = ROOT / "examples", ROOT / "test" / "stored", ROOT / "test" / "class"
 
 
 def fly(controller, seeds=range(1), **options):

@@ -11,10 +11,11 @@ SABOTEUR = """
 import os
 from drone_controllers.sac import Sac
 class Saboteur(Sac):
+    batched = True
     def act(self, seen):
         if seen.tick == 100 and not os.path.exists(__file__ + ".done"):
             open(__file__ + ".done", "w").close()
-            os.kill(os.getpid(), 9)
+            os.kill(os.getppid(), 9)
         return super().act(seen)
 """
 

@@ -112,7 +112,7 @@ def test_a_users_exception_shows_their_traceback_and_names_the_racer(write):
 
 @pytest.mark.parametrize("answer", ["None", "np.nan, 5", "5", "'up', 'up'", "np.zeros((3, 2))", "5, 5, np.inf"])
 def test_a_bad_command_is_refused(write, answer):
-    with pytest.raises(ControllerError, match="racer mine: act"):
+    with pytest.raises(ControllerError, match="racer mine failed on tick 0: act"):
         fly(write("mine.py", controller_file(f"return {answer}")), range(2))
 
 

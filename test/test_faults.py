@@ -23,19 +23,20 @@ def faults(episode):
 
 
 @pytest.mark.parametrize(
-    ("action", "words"),
+    ("action", "cause"),
     [
-        ("os.kill(os.getpid(), 9)", "racer bad has not answered"),
-        ("time.sleep(1e6)", "racer bad has not answered"),
-        ("1 / 0", "racer bad has failed"),
+        ("os.kill(os.getpid(), 9)", "death: its process was killed by SIGKILL"),
+        ("time.sleep(1e6)", "hang: no answer for 3 s"),
+        ("1 / 0", "exception: ZeroDivisionError"),
     ],
 )
-def test_a_controller_dies_or_hangs_and_the_others_race_on(ros, tmp_path, write, action, words):
+def test_a_controller_dies_or_hangs_and_the_others_race_on(ros, tmp_path, write, action, cause):
     bad = write("bad.py", controller_file(f"seen.tick == 30 and {action}; return 4.905, 4.905"))
     nodes = ros.race(controller=["pid", bad], duration=4, speed=0, timeout=3, record=tmp_path / "bag")
     assert nodes["simulator"].finish() == nodes["recorder"].finish() == 0
-    assert words in nodes["simulator"].output and "silent" in nodes["simulator"].output
-    assert ros.episodes()["bad"]["faults"] == [{"tick": 30, "fault": "silent"}]
+    assert f"racer bad has failed ({cause}" in nodes["simulator"].output
+    (fault,) = ros.episodes()["bad"]["faults"]
+    assert fault["tick"] == 30 and fault["fault"].startswith(cause)
     assert [ros.episodes()["pid"]] == fly("pid", duration=4).episodes
     thrusts = Recording(tmp_path / "bag").flight("bad").thrusts
     assert thrusts[:30].all() and not thrusts[30:].any()
@@ -71,14 +72,14 @@ def test_a_restarted_controller_rejoins(ros):
     nodes = ros.race(controller="pid", timeout=2)
     ros.probe.reach("pid", 20)
     nodes["pid"].kill()
-    nodes["simulator"].says("racer pid has not answered")
+    nodes["simulator"].says("racer pid has died")
     ros.run("pid")
     nodes["simulator"].says("racer pid has rejoined")
     scores = ros.probe.collect(Int32, "/pid/score")
     ros.probe.until(lambda: len(scores) > 2)
     ros.probe.call(Trigger, "/race/stop")
     assert nodes["simulator"].finish() == 0
-    assert faults(ros.episodes()["pid"]) == ["silent", "rejoined"]
+    assert faults(ros.episodes()["pid"]) == ["death: its node has ended", "rejoined"]
 
 
 def test_with_no_timeout_a_controller_may_sit_in_a_debugger(ros):
@@ -97,7 +98,7 @@ def test_a_vital_node_dies(ros, tmp_path, capsys, victim):
     ros.probe.reach("pid", 150)
     nodes[victim].kill()
     assert all(node.finish() != 0 and 'File "' not in node.output for node in nodes.values())
-    assert any(f"the {victim} has been silent" in node.output for node in nodes.values())
+    assert any(f"the {victim} has died" in node.output for node in nodes.values())
     assert Recording(tmp_path / "bag").seconds >= 1.5
 
 

@@ -24,10 +24,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)
     command = parser.parse_args(words[:1]).command
+    # Unwind, so that workers are ended and the terminal is restored. A hang-up that `nohup` ignores stays ignored.
+    numbers = [number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, _interrupt)
     try:
         return import_module(f"drone_sim.cli.{command}").main(words[1:]) or 0
     except EXPLAINED as error:
         print(f"drone-sim: error: {explain(error)}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
+    except KeyboardInterrupt as interrupt:
+        return 128 + (interrupt.args[0] if interrupt.args else signal.SIGINT)
+    finally:
+        for number in numbers:
+            if signal.getsignal(number) == _interrupt:
+                signal.signal(number, signal.SIG_DFL)
+
+
+def _interrupt(number: int, frame: object) -> None:
+    raise KeyboardInterrupt(number)

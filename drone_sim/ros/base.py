@@ -2,6 +2,8 @@
 
 import json
 import os
+import signal
+import threading
 import time
 from collections.abc import Callable
 from typing import Any
@@ -16,10 +18,12 @@ from std_msgs.msg import String
 
 from drone_sim import topics
 from drone_sim.errors import EXPLAINED, DroneSimError, unknown
+from drone_sim.liveness import LOOK_EVERY, Watchdog, has_ended, place, stack_of
+from drone_sim.ros.peer import Peer, own_process
 from drone_sim.settings.schema import Options, Settings
 
 HISTORY = 64  # ticks that a publisher keeps, for listeners that are slow or late
-PATIENCE = 5.0  # seconds, at the least, before the simulator, referee or recorder counts as dead
+PATIENCE = 5.0  # seconds of own time, at the least, before the simulator, referee or recorder counts as hung
 
 _KEPT = DurabilityPolicy.TRANSIENT_LOCAL
 EVERY_TICK = QoSProfile(depth=HISTORY, durability=_KEPT)
@@ -28,32 +32,21 @@ LIVE = QoSProfile(depth=HISTORY)
 FROM_ANYONE = QoSProfile(depth=HISTORY, reliability=ReliabilityPolicy.BEST_EFFORT)  # matches every publisher
 
 
-class Stopwatch:
-    """Wall time that skips stretches in which this process stood still, so that Ctrl-Z is no one's fault."""
-
-    def __init__(self) -> None:
-        self.restart()
-
-    def restart(self) -> None:
-        self._seconds, self._read = 0.0, time.monotonic()
-
-    def seconds(self) -> float:
-        """Call this several times a second."""
-        now = time.monotonic()
-        self._seconds, self._read = self._seconds + min(now - self._read, 0.25), now
-        return self._seconds
-
-
 class RaceNode(Node):
     """Callbacks run on the executor's thread. `attend` and `close` run on the main thread."""
 
     attend_period = 0.05
 
     def __init__(self, name: str, **keywords: Any) -> None:
-        self._failure: Exception | None = None
-        self._callback_began: float | None = None
+        self._raised: Exception | None = None
+        self._callback: tuple[float, int] | None = None  # when the present one began, and on which thread
+        self._watched: tuple[float, int] | None = None
+        self._watchdog = Watchdog(os.getpid())
         super().__init__(name, **keywords)
-        self.done = self.failed = False
+        self.settings: Settings | None = None
+        self.done = False
+        self.failure: BaseException | None = None  # what ended this process, for `close` to report
+        self.stopped_by = 0  # or the signal that did
         self._parent = os.getppid()
         self.declare("network", False, Options.model_fields["network"].description)
         self.launcher = self.declare(
@@ -72,18 +65,40 @@ class RaceNode(Node):
 
     def _guard(self, callback: Callable[..., None], *arguments: Any) -> None:
         """Hand a callback's failure to the main thread. The executor would print a traceback of our code."""
-        if self._failure is None:
-            self._callback_began = time.monotonic()
+        if self._raised is None:
+            self._callback = time.monotonic(), threading.get_ident()
             try:
                 callback(*arguments)
             except EXPLAINED as error:
-                self._failure = error
-            self._callback_began = None
+                self.fail(error)
+            self._callback = None
 
-    def busy_for(self) -> float:
-        """Seconds for which the present callback has run."""
-        began = self._callback_began
-        return time.monotonic() - began if began else 0.0
+    def fail(self, error: Exception) -> None:
+        """End this process with an error, from any thread."""
+        self._raised = self._raised or error
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.failure) or self.stopped_by not in (0, signal.SIGINT)
+
+    @property
+    def busy(self) -> bool:
+        """Whether a callback has been running for long, so that this node neither listens nor answers."""
+        callback = self._callback
+        return bool(callback and time.monotonic() > callback[0] + LOOK_EVERY)
+
+    @property
+    def patience(self) -> float:
+        """Seconds of own time after which a node that is no racer counts as hung. 0 is never."""
+        timeout = self.settings.options.timeout if self.settings else 0.0
+        return timeout and max(timeout, PATIENCE)
+
+    def callback_limit(self) -> float:
+        """Seconds of own time that the present callback may take. 0 is no limit."""
+        return self.patience
+
+    def hang(self, limit: float, where: str) -> Exception:
+        return DroneSimError(f"the {self.get_name()} has hung for {limit:g} s, at {where}")
 
     def subscribe(
         self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile, *, raw: bool = False
@@ -123,22 +138,19 @@ class RaceNode(Node):
 
     def attend(self) -> None:
         """Work for the main thread, which goes on even if a callback hangs."""
-        if self._failure:
-            raise self._failure
+        if self._raised:
+            raise self._raised
         launched = self.launcher not in (0, os.getpid())
-        if launched and (os.getppid() != self._parent or not _alive(self.launcher)):
+        if launched and (os.getppid() != self._parent or has_ended(self.launcher)):
             raise DroneSimError("the launcher has ended")
+        if (callback := self._callback) != self._watched:
+            self._watched = callback
+            self._watchdog.restart()
+        elif callback and self._watchdog.overdue(limit := self.callback_limit(), stack := stack_of(callback[1])):
+            raise self.hang(limit, place(stack))
 
     def close(self) -> None:
         """Called once, however the node ends."""
-
-
-def _alive(process: int) -> bool:
-    try:
-        os.kill(process, 0)
-    except OSError:
-        return False
-    return True
 
 
 class Follower(RaceNode):
@@ -146,10 +158,13 @@ class Follower(RaceNode):
 
     def __init__(self, name: str, **keywords: Any) -> None:
         super().__init__(name, **keywords)
-        self.settings: Settings | None = None
         self.race_state: dict[str, Any] = {"phase": "starting", "banner": "", "notes": {}}
-        self._silence = Stopwatch()
+        self._simulator = Peer(self.launcher)
         self._race = None
+        self._sign = String(
+            data=json.dumps({"node": self.get_fully_qualified_name(), "launcher": self.launcher} | own_process())
+        )
+        self._alive, self._signed_at = self.create_publisher(String, topics.ALIVE, LATCHED), 0.0
         self.subscribe(String, topics.SETTINGS, self._on_settings, LATCHED)
 
     def join(self, settings: Settings) -> None:
@@ -159,25 +174,31 @@ class Follower(RaceNode):
         announcement = json.loads(message.data)
         if self._race is None and self.launcher in (0, announcement["launcher"]):
             self._race = announcement["race"]
+            self._simulator.identify(announcement.get("process"))
             settings = Settings.model_validate(announcement["settings"])
             self.join(settings)
             self.subscribe(String, topics.STATE, self._on_state, LATCHED)
-            self._silence.restart()
+            self._simulator.heard()
             self.settings = settings
 
     def _on_state(self, message: String) -> None:
         state = json.loads(message.data)
         if state["race"] == self._race:
             self.race_state = state
-            self._silence.restart()
+            self._simulator.heard()
             if state["phase"] == "failed":
                 raise DroneSimError("the race has failed; the simulator says why")
             self.done = self.done or state["phase"] == "closed"
 
     def attend(self) -> None:
         super().attend()
-        if self.busy_for() > 0.2 and self.count_publishers(topics.STATE):  # compiling, say, and so not listening
-            self._silence.restart()
-        timeout = self.settings.options.timeout if self.settings and self.launcher != os.getpid() else 0
-        if timeout and not self.done and self._silence.seconds() > max(timeout, PATIENCE):
-            raise DroneSimError(f"the simulator has been silent for {max(timeout, PATIENCE):g} s")
+        # Say once which process this is, and then only while too busy to answer.
+        if not self._signed_at or (self.busy and time.monotonic() > self._signed_at + LOOK_EVERY):
+            self._signed_at = time.monotonic()
+            self._alive.publish(self._sign)
+        if self.busy:  # it may be speaking, but this node is not listening
+            self._simulator.heard()
+        if not self.done and (trouble := self._simulator.trouble(self.patience)):
+            if self.race_state["phase"] != "finished":
+                raise DroneSimError(f"the simulator {trouble}")
+            self.done = True

@@ -6,15 +6,17 @@ This module imports no ROS, so mistakes are caught before anything starts.
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
+from drone_sim.controller import Controller
 from drone_sim.errors import InputError
+from drone_sim.loading import flown_by_person, with_class
 from drone_sim.outputs import check_race_outputs
 from drone_sim.pilot import Pilot
-from drone_sim.racers import flown_by_person
 from drone_sim.ros.network import claim_domain
 from drone_sim.settings.resolve import resolve
-from drone_sim.settings.schema import Settings
+from drone_sim.settings.schema import Racer, Settings
 from drone_sim.view.display import NO_TERMINAL, has_display, has_terminal
 
 
@@ -44,7 +46,7 @@ def plan_race(arguments: Mapping[str, Any]) -> tuple[Settings, list[NodeSpec]]:
         if not racer.external:
             nodes.append(NodeSpec("controller", common | {"controller": racer.source}, f"/{racer.name}", vital=False))
     if options.view:
-        taken = any(flown_by_person(racer, options.task) for racer in settings.racers)
+        taken = any(flown_by_person(racer) for racer in settings.racers)
         nodes.append(NodeSpec("viewer", common | {"terminal_taken": taken}, vital=False))
     return settings, nodes
 
@@ -58,11 +60,15 @@ def check_race(settings: Settings, *, starts_nodes: bool) -> None:
     check_race_outputs(settings)
     if not starts_nodes:
         return
-    people = [racer.name for racer in settings.racers if flown_by_person(racer, options.task)]
+    people = [racer.name for racer in settings.racers if flown_by_person(racer)]
     if len(people) > 1:
         raise InputError(f"one terminal flies one drone; start the other with controller:=external:{people[1]}")
     if people and not has_terminal() and not (options.view and has_display()):
         raise InputError(NO_TERMINAL.format(name=people[0]))
     for racer in settings.racers:
         if not racer.external:
-            Pilot(racer, settings, 1)
+            with_class(racer, options, options.task, partial(_try_to_start, racer, settings))
+
+
+def _try_to_start(racer: Racer, settings: Settings, kind: type[Controller]) -> None:
+    Pilot(racer, settings, 1, kind)

@@ -1,6 +1,7 @@
 """The node that flies any controller: convert, call, publish."""
 
 import os
+import signal
 from typing import Any
 
 import numpy as np
@@ -16,16 +17,15 @@ from std_msgs.msg import String
 from drone_sim import topics
 from drone_sim.controller import Observation
 from drone_sim.errors import ControllerError, InputError
+from drone_sim.faults import STARTING, allowance, failure
+from drone_sim.hosting import ChildController, LocalController
+from drone_sim.loading import is_shipped, registered_name
 from drone_sim.odometry import decode, load_compiler
-from drone_sim.pilot import Pilot
-from drone_sim.racers import controller_class
 from drone_sim.registry import TASKS
 from drone_sim.ros import messages
-from drone_sim.ros.base import EVERY_TICK, FROM_ANYONE, LATCHED, Follower
+from drone_sim.ros.base import EVERY_TICK, FROM_ANYONE, Follower
 from drone_sim.ros.inbox import Inbox
-from drone_sim.settings.defaults import default
 from drone_sim.settings.schema import Racer, Settings
-from drone_sim.settings.section import validate
 
 # Best effort: the simulator repeats a lost tick sooner than DDS would.
 ONLY_NEWEST = QoSProfile(depth=2, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -38,23 +38,22 @@ class ControllerHost(Follower):
         super().__init__("controller", **keywords)
         self.racer, self._source = self.get_namespace().strip("/"), source
         self.declare("controller", source, "a registered name, a policy file or a Python file")
-        section, self._kind = controller_class(source, None)
-        shipped = default(section) or {}
-        fields = self._kind.Parameters.described()
-        if shipped:
-            shipped = validate(self._kind.Parameters, shipped, section).model_dump(mode="json")
-        usual = {n: shipped.get(n, None if f.is_required() else f.get_default()) for n, f in fields.items()}
-        self._values = {
-            name: self.declare(name, value, fields[name].description, read_only=False)
-            for name, value in usual.items()
-            if _fits_ros(value)
+        racer = Racer(name=self.racer, source=source)
+        self.hosted = LocalController(racer) if is_shipped(source) else ChildController(racer)
+        self._described = self.hosted.describe()
+        declared = {
+            name: self.declare(name, usual, description, read_only=False)
+            for name, (usual, description) in self._described.items()
+            if _fits_ros(usual)
         }
-        self._overridden = {name for name in self._values if name in self.given()}
-        if None not in self._values.values():
-            validate(self._kind.Parameters, self._values, f"racer {self.racer}")
+        self._values = {name: value for name, value in declared.items() if value is not None}
+        self._overridden = declared.keys() & self.given().keys()
+        if None not in declared.values():
+            self.hosted.retune(self._values, STARTING)
         self.add_on_set_parameters_callback(self._on_parameters)
-        self.pilot: Pilot | None = None
+        self._flown: dict[str, Any] = {}  # every parameter, as the controller has it
         self._episode, self._tick = -1, -1
+        self._at = STARTING  # the tick of the episode that the controller was last given
         self._sensed: dict[str, np.ndarray] = {}
         self._answer = JointState()
         self._report: dict[str, Any] = {}
@@ -68,9 +67,9 @@ class ControllerHost(Follower):
                 f"the race has no racer named {self.racer}, only {', '.join(racers)}; "
                 f"start it with controller:=external:{self.racer}"
             )
-        controller_class(self._source, settings.options.task)
+        registered_name(self._source, settings.options.task)  # a policy must be for this task
         self._settings = settings
-        self._reports = self.create_publisher(String, topics.PILOT, LATCHED)
+        self._reports = self.create_publisher(String, topics.PILOT, EVERY_TICK)
         self.report(state="loading")
         from_race = {k: v for k, v in racers[self.racer].parameters.items() if k not in self._overridden}
         self._values |= from_race
@@ -81,7 +80,7 @@ class ControllerHost(Follower):
                 if self.has_parameter(k) and v is not None and _fits_ros(v)
             ]
         )
-        self.pilot = self._new_pilot()
+        self._flown = self.hosted.start(settings, self._values)
         self._thrust = self.create_publisher(JointState, topics.THRUST, EVERY_TICK)
         task = TASKS.load(settings.options.task)
         self._periods = {name: sensor.period for name, sensor in task.sensors.items()}
@@ -95,10 +94,6 @@ class ControllerHost(Follower):
         for name, sensor in task.sensors.items():
             inbox.expect(messages.CARRIERS[sensor.kind].type, name, messages.CARRIERS[sensor.kind].read)
 
-    def _new_pilot(self) -> Pilot:
-        values = {name: value for name, value in self._values.items() if value is not None}
-        return Pilot(Racer(name=self.racer, source=self._source, parameters=values), self._settings, 1)
-
     def _is_whole(self, tick: int, parts: dict[str, Any]) -> bool:
         if topics.ODOM not in parts or topics.STATUS not in parts:
             return False
@@ -111,16 +106,19 @@ class ControllerHost(Follower):
             return
         if tick > self._tick:  # a repeated tick gets the same answer again
             if self._episode not in (-1, status.episode):
-                self.pilot = self._new_pilot()
-            assert self.pilot
+                self._at = STARTING
+                self.hosted.start(self._settings, self._values)
+            self._at = tick - status.start_tick
+            if self._flown != self._report.get("parameters"):
+                self.report(parameters=self._flown, since=tick)
             self._sensed |= {name: parts[name][None] for name in self._periods if name in parts}
             observation = Observation(
-                tick - status.start_tick,
+                self._at,
                 np.array([decode(parts[topics.ODOM])]),
                 np.array([status.phase == "flying"]),
                 {name: reading.copy() for name, reading in self._sensed.items()},
             )
-            messages.fill_joints(self._answer, *self.pilot.command(observation)[0].tolist())
+            messages.fill_joints(self._answer, *self.hosted.command(observation)[0].tolist())
             self._answer.header.stamp = messages.stamp(tick)
             self._tick, self._episode = tick, status.episode
             self.report(state="flying")
@@ -133,31 +131,35 @@ class ControllerHost(Follower):
             self._reports.publish(messages.json_message(report))
 
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
-        changes = {p.name: p.value for p in parameters if p.name in self._kind.Parameters.described()}
-        values = self._values | changes
+        changes = {p.name: p.value for p in parameters if p.name in self._described}
         try:
-            checked = validate(self._kind.Parameters, {k: v for k, v in values.items() if v is not None}, "")
-        except InputError as error:
+            self._flown = self.hosted.retune(self._values | changes, self._at)
+        except (InputError, ControllerError) as error:
+            if isinstance(error, ControllerError):
+                self.fail(error)
             return SetParametersResult(successful=False, reason=str(error))
-        self._values = values
+        self._values |= changes
         self._overridden |= changes.keys()
-        if self.pilot:
-            self.pilot.controller.retune(checked)
         return SetParametersResult(successful=True)
 
-    def attend(self) -> None:
-        super().attend()
-        # In a shared process, a controller that hangs holds up the simulator that would report it.
-        if self._tick >= 0 and self.launcher == os.getpid():
-            timeout = self._settings.options.timeout
-            if timeout and self.busy_for() > timeout:
-                raise ControllerError(f"racer {self.racer} has not answered for {timeout:g} s")
+    def callback_limit(self) -> float:
+        if not self._reports or isinstance(self.hosted, ChildController):  # that times its own calls
+            return 0.0
+        return allowance(self._settings.options, self._at)[1]
+
+    def hang(self, limit: float, where: str) -> Exception:
+        return failure(self.racer, self._at, "hang", f"no answer for {limit:g} s, at {where}")
 
     def close(self) -> None:
-        if self._reports and self.failed:
-            self.report(state="failed")
-        if self._report.get("state") in ("failed", "quit") and self.launcher != os.getpid():
-            self._reports.wait_for_all_acked(Duration(seconds=0.3))
+        if isinstance(self.failure, ControllerError):
+            self.report(state="failed", fault=self.failure.fault)
+        elif self.failed:
+            cause = self.failure or f"its node was ended by {signal.Signals(self.stopped_by).name}"
+            self.report(state="failed", fault=f"death: {cause}")
+        racing = self.race_state["phase"] not in ("finished", "closed", "failed")
+        if self._report.get("state") in ("failed", "quit") and self.launcher != os.getpid() and racing:
+            self._reports.wait_for_all_acked(Duration(seconds=2))
+        self.hosted.close()
 
 
 def _fits_ros(value: Any) -> bool:

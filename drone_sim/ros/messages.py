@@ -53,7 +53,7 @@ def fill_odometry(message: Odometry, wire: Sequence[float]) -> None:
     position.x, position.z, turn.y, turn.w, linear.x, linear.z, twist.angular.y = map(float, wire)
 
 
-def fill_joints(message: JointState, left: float, right: float, aim: float) -> None:
+def fill_joints(message: JointState, left: float, right: float, aim: float = math.nan) -> None:
     names, efforts = [topics.LEFT_ROTOR, topics.RIGHT_ROTOR], [float(left), float(right)]
     if math.isnan(aim):
         message.name, message.effort, message.position = names, efforts, []

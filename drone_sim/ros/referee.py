@@ -10,7 +10,7 @@ from std_msgs.msg import Int32
 from visualization_msgs.msg import Marker, MarkerArray
 
 from drone_sim import topics
-from drone_sim.evaluation import outcome
+from drone_sim.episodes import outcome
 from drone_sim.odometry import decode, load_compiler
 from drone_sim.registry import TASKS
 from drone_sim.ros import messages

@@ -16,9 +16,9 @@ from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
-from drone_sim.controller import KeyboardController
 from drone_sim.errors import InputError
-from drone_sim.racers import controller_class, name_racers
+from drone_sim.loading import flown_by_person
+from drone_sim.racers import name_racers
 from drone_sim.ros.base import RaceNode
 from drone_sim.ros.graph import NodeSpec
 from drone_sim.ros.network import confine_discovery
@@ -38,7 +38,7 @@ def make_node(spec: NodeSpec) -> RaceNode:
         raise InputError("say which controller to fly: --ros-args -p controller:=NAME_OR_FILE")
     (racer,) = name_racers([spec.parameters["controller"]])
     keywords["namespace"] = f"/{racer.name}" if spec.namespace == "/" else spec.namespace
-    if issubclass(controller_class(racer.source, None)[1], KeyboardController):
+    if flown_by_person(racer):
         return _load("keyboard_host", "KeyboardHost")(racer.source, **keywords)
     return _load("host", "ControllerHost")(racer.source, **keywords)
 
@@ -57,9 +57,16 @@ def run_nodes(specs: Sequence[NodeSpec]) -> int:
     """The first node's end is everyone's. Returns the signal that stopped them, or 0; raises what failed."""
     caught: list[int] = []
     failures: list[BaseException] = []
+
+    def on_signal(number: int, frame: object) -> None:
+        caught.append(number)
+        if loading and len(caught) == 1:  # a controller's import may never end
+            raise KeyboardInterrupt
+
+    loading = False
     for number in SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # nohup means it
-            signal.signal(number, lambda number, _: caught.append(number))
+            signal.signal(number, on_signal)
     executors, nodes, stopping = [EventsExecutor()], [], threading.Event()  # a list, for another thread to empty
 
     def spin() -> None:
@@ -74,7 +81,9 @@ def run_nodes(specs: Sequence[NodeSpec]) -> int:
     thread = threading.Thread(target=spin, daemon=True)
     try:
         for spec in specs:
+            loading = spec.executable == "controller"
             nodes.append(make_node(spec))
+            loading = False
             nodes[-1].warn_of_unknown_parameters()
             executors[0].add_node(nodes[-1])
         thread.start()
@@ -82,6 +91,8 @@ def run_nodes(specs: Sequence[NodeSpec]) -> int:
             for node in nodes:
                 node.attend()
             time.sleep(min(node.attend_period for node in nodes))
+    except KeyboardInterrupt:
+        pass
     except Exception as error:
         failures.append(error)
 
@@ -89,7 +100,7 @@ def run_nodes(specs: Sequence[NodeSpec]) -> int:
     if thread.is_alive():
         thread.join(1.0)
     for node in reversed(nodes):  # displays give the terminal back before the simulator prints
-        node.failed = bool(failures) or any(number != signal.SIGINT for number in caught)
+        node.failure, node.stopped_by = failures[0] if failures else None, caught[0] if caught else 0
         try:
             node.close()
         except Exception as error:
@@ -115,7 +126,7 @@ def _leave_the_graph(executors: list[Any], nodes: Sequence[RaceNode]) -> bool:
             node.destroy_node()
         rclpy.shutdown()
 
-    faulthandler.dump_traceback_later(2 * LEAVE_LIMIT, exit=True)  # for a deadlock that holds the interpreter too
+    faulthandler.dump_traceback_later(10 * LEAVE_LIMIT, exit=True)  # for a deadlock that holds the interpreter too
     thread = threading.Thread(target=leave, daemon=True)
     thread.start()
     thread.join(LEAVE_LIMIT)

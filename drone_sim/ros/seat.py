@@ -15,8 +15,9 @@ from drone_sim import topics
 from drone_sim.effort import EffortMeter
 from drone_sim.odometry import encode
 from drone_sim.ros import messages
-from drone_sim.ros.base import EVERY_TICK, FROM_ANYONE, HISTORY, LATCHED, LIVE, RaceNode, Stopwatch
-from drone_sim.settings.schema import Settings
+from drone_sim.ros.base import EVERY_TICK, FROM_ANYONE, HISTORY, LIVE, RaceNode
+from drone_sim.ros.peer import Peer
+from drone_sim.settings.schema import Racer, Settings
 from drone_sim.task import Task
 from drone_sim.world import LIE_STILL, World, noise_levels
 
@@ -27,13 +28,14 @@ GRAPH_MEMORY = 25.0  # seconds for which a killed publisher may still be counted
 
 class Seat:
     def __init__(
-        self, node: RaceNode, name: str, settings: Settings, task: type[Task], heard: Callable[[], None]
+        self, node: RaceNode, racer: Racer, settings: Settings, task: type[Task], heard: Callable[[], None]
     ) -> None:
+        name, self._external = racer.name, racer.external
         self.name, self._node, self._settings, self._task, self._heard = name, node, settings, task, heard
         self.pilot: dict[str, Any] = {}  # what our own controller node says of itself
-        self.silent = False
-        self.silence = Stopwatch()
-        self._told: set[str] = set()
+        self.peer = Peer(node.launcher)
+        self.silent = ""  # the fault for which the race has stopped waiting for it
+        self._tunings: dict[int, dict[str, Any]] = {}  # its parameters, by the clock's tick from which they held
         self._last_stamp, self._surplus, self._trust_graph_from = -1, 0, 0.0
         self._truth = messages.blank_odometry(name)
         self._odom = messages.blank_odometry(name, noise_levels(settings.conditions).tolist())
@@ -44,7 +46,7 @@ class Seat:
         self._publish_joints = node.create_publisher(JointState, f"/{name}/{topics.JOINTS}", EVERY_TICK).publish
         self._thrust_topic = f"/{name}/{topics.THRUST}"
         node.subscribe(JointState, self._thrust_topic, self._on_thrust, FROM_ANYONE)
-        node.subscribe(String, f"/{name}/{topics.PILOT}", self._on_pilot, LATCHED)
+        node.subscribe(String, f"/{name}/{topics.PILOT}", self._on_pilot, EVERY_TICK)
         node.listen(DiagnosticArray, f"/{name}/{topics.STATUS}", topics.read_status, self._on_status, LIVE)
 
     def begin(self, tick: int) -> None:
@@ -55,11 +57,12 @@ class Seat:
         self._aim = float(self._task.start_aims(seeds)[0]) if self._task.aimed else np.nan
         self._start = tick
         self.faults: list[dict[str, Any]] = []
+        self._told: set[str] = set()
         self.status = topics.Status(0, tick, "flying", 0, 0, 0)
         self.command: tuple[float, float, float] | None = None
         self._arrive(tick, (self._world.bodies["hover"][0],) * 2)
         if self.silent:
-            self._mark("silent")
+            self._mark(self.silent)
 
     def step(self) -> None:
         command = STOPPED if self.silent else self.command or STOPPED
@@ -70,7 +73,7 @@ class Seat:
             self._aim = command[2]
         if self._settings.options.sync:
             self.command = None
-            self.silence.restart()
+            self.peer.heard()
         self._arrive(self.tick + 1, command[:2] if flying else STOPPED[:2])
 
     def _arrive(self, tick: int, thrusts: tuple[float, ...]) -> None:
@@ -92,19 +95,25 @@ class Seat:
     @property
     def answered(self) -> bool:
         """Whether the clock need not wait for this racer's controller."""
-        return self.command is not None or self.silent or self.status.phase == "finished"
+        return self.command is not None or bool(self.silent) or self.status.phase == "finished"
+
+    @property
+    def ready(self) -> bool:
+        """Whether the race may start. A controller node of ours must also have said what it flies with."""
+        ours = self.peer.known or not self._external
+        return self.answered and bool(self.silent or self._tunings or not ours or self.status.phase == "finished")
 
     @property
     def note(self) -> str:
-        if self.silent:
-            return "quit" if self.pilot.get("state") == "quit" else "silent"
-        return "assisted" if self.pilot.get("assisted") else ""
+        return self.silent.partition(":")[0] or ("assisted" if self.pilot.get("assisted") else "")
 
-    def give_up(self, cause: str) -> None:
+    def give_up(self, words: str, fault: str = "") -> None:
         """Stop the rotors, and stop waiting for this racer until it answers again."""
-        self.silent, self._trust_graph_from = True, np.inf
-        self._mark("silent")
-        self._node.get_logger().error(f"racer {self.name} {cause}{self._doubt}; its rotors are stopped")
+        self.silent = fault or ("death: its node has ended" if self.peer.dead else "silent")
+        self._trust_graph_from = np.inf
+        self._mark(self.silent)
+        doubt = self._doubt if self.silent == "silent" else ""
+        self._node.get_logger().error(f"racer {self.name} {words}{doubt}; its rotors are stopped")
 
     def check_publishers(self) -> None:
         if time.monotonic() > self._trust_graph_from and self._node.count_publishers(self._thrust_topic) > 1:
@@ -112,8 +121,23 @@ class Seat:
 
     def episode(self) -> dict[str, Any]:
         result = self.status.result(self._settings, self.tick) | {"effort": self._effort.means()[0]}
-        marks = {"faults": self.faults, "assisted": self.pilot.get("assisted")}
+        marks = {"faults": self.faults, "assisted": self.pilot.get("assisted"), "retuned": self._retunings()}
         return result | {name: mark for name, mark in marks.items() if mark}
+
+    def parameters(self) -> dict[str, Any] | None:
+        """Those with which its controller began this episode, if it has said."""
+        first = max((tick for tick in self._tunings if tick <= self._start), default=min(self._tunings, default=None))
+        return None if first is None else self._tunings[first]
+
+    def _retunings(self) -> list[dict[str, Any]]:
+        """Each change of its parameters in this episode, with the first tick that was flown with it."""
+        changes, before = [], self.parameters() or {}
+        for tick, after in sorted(self._tunings.items()):
+            if tick > self._start and after != before:
+                changed = {name: value for name, value in after.items() if before.get(name) != value}
+                changes.append({"tick": tick - self._start, "parameters": changed})
+                before = after
+        return changes
 
     def _mark(self, fault: str) -> None:
         self.faults.append({"tick": self.tick - self._start, "fault": fault})
@@ -131,12 +155,14 @@ class Seat:
 
     def _on_pilot(self, message: String) -> None:
         self.pilot = json.loads(message.data)
+        if "parameters" in self.pilot:
+            self._tunings[self.pilot["since"]] = self.pilot["parameters"]
         if self.pilot["state"] in ("failed", "quit") and not self.silent and self.status.phase != "finished":
             if self.pilot["state"] == "quit":  # a person's choice is no error
-                self.silent = True
+                self.silent = "quit"
                 self._mark("quit")
             else:
-                self.give_up("has failed")
+                self.give_up(f"has failed ({self.pilot['fault']})", self.pilot["fault"])
             self._heard()
 
     def _on_thrust(self, message: JointState) -> None:
@@ -152,7 +178,7 @@ class Seat:
             return
         self._rejoin()
         self.command = command
-        self.silence.restart()
+        self.peer.heard()
         self._heard()
 
     def _answers_this_tick(self, tick: int) -> bool:
@@ -163,9 +189,10 @@ class Seat:
         if tick > self._last_stamp and tick > 0:  # it is working, though perhaps still catching up
             self._rejoin()
         elif tick < self.tick:
-            # Late answers to repeated ticks are normal, so a recent stamp is only a doubt.
+            # Late answers to repeated ticks are normal. Only one that comes well into a silence casts doubt.
             kind = "stale" if tick else "zero"
-            self._doubt = f" (its stamps are {kind}; {remedy})"
+            if not self.peer.known and self.peer.silence() > self._settings.options.timeout / 2:
+                self._doubt = f" (its stamps are {kind}; {remedy})"
             if self._start + HISTORY < self.tick > tick + HISTORY and not self.silent:
                 self._tell(f"{kind} stamp", f"has {kind} stamps, which are ignored; {remedy}")
         self._last_stamp = max(self._last_stamp, tick)
@@ -173,7 +200,7 @@ class Seat:
 
     def _rejoin(self) -> None:
         if self.silent and self.pilot.get("state") not in ("failed", "quit"):
-            self.silent, self._trust_graph_from = False, time.monotonic() + GRAPH_MEMORY
-            self.silence.restart()
+            self.silent, self._trust_graph_from = "", time.monotonic() + GRAPH_MEMORY
+            self.peer.heard()
             self._mark("rejoined")
             self._node.get_logger().info(f"racer {self.name} has rejoined")

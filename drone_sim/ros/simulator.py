@@ -1,5 +1,6 @@
 """The simulator node: it owns the settings and the clock, and steps when it has heard from everyone."""
 
+import json
 import math
 import os
 import time
@@ -16,17 +17,19 @@ from std_srvs.srv import SetBool, Trigger
 
 from drone_sim import topics
 from drone_sim.errors import DroneSimError
+from drone_sim.liveness import OwnTime
 from drone_sim.registry import TASKS
 from drone_sim.results import RacerResult, results_document, write_results
 from drone_sim.ros import messages
-from drone_sim.ros.base import EVERY_TICK, HISTORY, LATCHED, LIVE, PATIENCE, RaceNode, Stopwatch
+from drone_sim.ros.base import EVERY_TICK, HISTORY, LATCHED, LIVE, PATIENCE, RaceNode
 from drone_sim.ros.graph import check_race
 from drone_sim.ros.network import claim_domain, second_race_error
 from drone_sim.ros.pacer import Pacer
-from drone_sim.ros.roll_call import PRESS_A_KEY, roll_call
+from drone_sim.ros.peer import Peer, own_process
+from drone_sim.ros.roll_call import PRESS_A_KEY, QUIET, roll_call
 from drone_sim.ros.seat import Seat
 from drone_sim.settings.resolve import resolve
-from drone_sim.settings.schema import Options
+from drone_sim.settings.schema import Options, Settings
 from drone_sim.units import TICK_RATE
 from drone_sim.view.table import print_ranking
 
@@ -37,6 +40,8 @@ UNSAVED_TICKS = HISTORY - 4  # how far the clock may run ahead of the bag on dis
 
 
 class Simulator(RaceNode):
+    settings: Settings
+
     def __init__(self, **keywords: Any) -> None:
         super().__init__("simulator", **keywords)
         fields = Options.described()
@@ -58,18 +63,20 @@ class Simulator(RaceNode):
         self._state = self.create_publisher(String, topics.STATE, LATCHED)
         self._results = self.create_publisher(String, topics.RESULTS, LATCHED)
         self._publish_clock = self.create_publisher(Clock, topics.CLOCK, EVERY_TICK).publish
-        announcement = {"format": topics.SETTINGS_FORMAT, "race": self._race, "launcher": self.launcher}
-        self.create_publisher(String, topics.SETTINGS, LATCHED).publish(
-            messages.json_message(announcement | {"settings": settings.model_dump(mode="json")})
-        )
+        self._settings_topic = self.create_publisher(String, topics.SETTINGS, LATCHED)
+        self._published: Settings | None = None
         self._document: dict[str, Any] | None = None
         self._recorded = -1 if options.record else math.inf
         self._steps_left = math.inf  # finite while paused
-        self._in_phase, self._since_tick, self._repeat_at = Stopwatch(), Stopwatch(), 0.0
+        self._in_phase, self._tick_began, self._repeat_at = OwnTime(), time.monotonic(), 0.0
         task = TASKS.load(options.task)
-        self._seats = [Seat(self, racer.name, settings, task, self._advance) for racer in settings.racers]
+        self._seats = [Seat(self, racer, settings, task, self._advance) for racer in settings.racers]
+        self._referee, self._recorder = Peer(self.launcher), Peer(self.launcher)
+        self._peers = {"/referee": self._referee, "/recorder": self._recorder}
+        self._peers |= {f"/{seat.name}/controller": seat.peer for seat in self._seats}
         self._begin(0)
 
+        self.subscribe(String, topics.ALIVE, self._on_alive, EVERY_TICK)
         self.subscribe(Time, topics.RECORDED, self._on_recorded, LIVE)
         self.create_service(SetBool, topics.PAUSE, self._on_pause)
         for name, action in ((topics.STEP, self._step), (topics.RESET, self._reset), (topics.STOP, self._finish)):
@@ -93,8 +100,8 @@ class Simulator(RaceNode):
             if not repeat or not (seat.judged and seat.answered) or self._phase == "starting":
                 seat.publish(stamp)
         if not repeat:
-            self._since_tick.restart()
-            self._repeat_at = WATCH_PERIOD
+            self._tick_began, self._repeat_at = time.monotonic(), WATCH_PERIOD
+            self._referee.heard()
 
     def _heard_from_all(self) -> bool:
         sync = self.options.sync
@@ -106,7 +113,7 @@ class Simulator(RaceNode):
         if all(seat.status.phase == "finished" for seat in self._seats):
             self._finish()
             return
-        if self._steps_left < 1 or self._tick - max(self._recorded, self._start - 1) >= UNSAVED_TICKS:
+        if self._steps_left < 1 or self._recorder_behind():
             return
         if not self._pacer.take_tick():
             return
@@ -116,22 +123,33 @@ class Simulator(RaceNode):
             seat.step()
         self._publish()
 
+    def _recorder_behind(self) -> bool:
+        return self._tick - max(self._recorded, self._start - 1) >= UNSAVED_TICKS
+
     def _on_recorded(self, stamp: Time) -> None:
+        self._recorder.heard()
         self._recorded = max(self._recorded, topics.read_tick(stamp))
         self._advance()
 
     # Starting, faults and ending
 
+    def _on_alive(self, message: String) -> None:
+        sign = json.loads(message.data)
+        if sign["launcher"] in (0, self.launcher) and sign["node"] in self._peers:
+            self._peers[sign["node"]].identify(sign)
+
     def _enter(self, phase: str) -> None:
         self._phase, self._banner = phase, ""
         self._pacer.restart()
         self._in_phase.restart()
-        self._since_tick.restart()
-        for seat in self._seats:
-            seat.silence.restart()
+        self._tick_began = time.monotonic()
+        for peer in self._peers.values():
+            peer.heard()
 
     def _watch(self) -> None:
-        in_phase, waited = self._in_phase.seconds(), self._since_tick.seconds()
+        if not self._published:  # not sooner, since nodes that have the settings expect signs of life
+            self._publish_settings()
+        in_phase, waited = self._in_phase.seconds(), time.monotonic() - self._tick_began
         if self._phase in ("starting", "running") and waited >= self._repeat_at:
             self._repeat_at = waited + min(waited / 2, 0.1)
             if self._phase == "starting" or not self._heard_from_all():
@@ -148,50 +166,69 @@ class Simulator(RaceNode):
         elif self._phase == "running":
             self._watch_race(waited)
         elif in_phase >= (2.0 if self.options.view and self._pacer.period else 0.0):  # time to read the ranking
-            saved = self._recorded >= self._tick or in_phase > PATIENCE
+            saved = self._recorded >= self._tick or bool(self._recorder.trouble(PATIENCE))
             self.done = saved and (in_phase > 0.2 or not (self.options.view or people))
         self._advance()
 
     def _watch_start(self, waited: float) -> None:
-        vital = [] if all(seat.judged for seat in self._seats) else ["the referee"]
-        vital += ["the recorder"] if self._recorded < 0 else []
-        banner = roll_call(self._seats, vital, waited, self.options, launched=bool(self.launcher))
+        vital = {} if all(seat.judged for seat in self._seats) else {"referee": self._referee}
+        vital |= {"recorder": self._recorder} if self._recorded < 0 else {}
+        banner = roll_call(self._seats, vital, waited, self.options)
         viewer_due = self.options.view and self.launcher and waited < PATIENCE
         if banner is None and not (viewer_due and not self.count_publishers(topics.KEYS)):
             self._start_clock()
-        elif banner == PRESS_A_KEY:
-            self._in_phase.restart()  # a person may take as long as they like
-        elif banner and banner != self._banner:
+        elif banner and banner not in (self._banner, PRESS_A_KEY):
             self.get_logger().info(banner)
         if self._phase == "starting":
             self._banner = banner or ""
 
     def _start_clock(self) -> None:
+        self._publish_settings()
         self._enter("countdown" if any(seat.pilot.get("person") for seat in self._seats) else "running")
 
     def _watch_race(self, waited: float) -> None:
-        timeout, paused = self.options.timeout, self._steps_left < 1
-        self._banner = "paused" if paused else ""
+        paused = self._steps_left < 1
+        judged = all(seat.judged for seat in self._seats)
+        owing = {"the referee": not judged, "the recorder": self._recorder_behind()}
+        for (name, owes), peer in zip(owing.items(), (self._referee, self._recorder), strict=True):
+            if paused or not owes:
+                peer.heard()
+            elif trouble := peer.trouble(self.patience):
+                raise DroneSimError(f"{name} {trouble}")
         for seat in self._seats:
             # A racer that has answered, or is waiting on the referee, is not silent however long the tick lasts.
-            answered = self.options.sync and seat.command is not None
-            if paused or answered or (waited > 0.25 and not seat.judged) or seat.status.phase == "finished":
-                seat.silence.restart()
-            elif timeout and seat.silence.seconds() > timeout and not seat.silent:
-                seat.give_up(f"has not answered for {timeout:g} s")
+            answered = seat.silent or seat.status.phase == "finished" or (self.options.sync and seat.answered)
+            if paused or answered or (waited > 0.25 and not seat.judged):
+                seat.peer.heard()
+            elif trouble := seat.peer.trouble(self.options.timeout):
+                seat.give_up(trouble)
+            else:
+                owing[f"racer {seat.name}"] = self.options.sync
             seat.check_publishers()
+        missing = ", ".join(name for name, owes in owing.items() if owes)
+        banner = "paused" if paused else f"waiting for {missing}" if missing and waited > QUIET else ""
+        if banner not in (self._banner, "paused", ""):
+            self.get_logger().info(banner)
+        self._banner = banner
         if paused:
-            self._since_tick.restart()
-            self._repeat_at = 0.0
-        elif timeout and waited > max(timeout, PATIENCE):
-            if not all(seat.judged for seat in self._seats):
-                raise DroneSimError(f"the referee has been silent for {waited:.0f} s")
-            if self._tick - max(self._recorded, self._start - 1) >= UNSAVED_TICKS:
-                raise DroneSimError(f"the recorder has been silent for {waited:.0f} s")
+            self._tick_began, self._repeat_at = time.monotonic(), 0.0
+
+    def _publish_settings(self) -> None:
+        """With each racer's parameters as it flies them, which its node may have been given by ROS."""
+        racers = [
+            racer if (flown := seat.parameters()) is None else racer.model_copy(update={"parameters": flown})
+            for racer, seat in zip(self.settings.racers, self._seats, strict=True)
+        ]
+        if (settings := self.settings.model_copy(update={"racers": racers})) != self._published:
+            self._published = settings
+            race = {"format": topics.SETTINGS_FORMAT, "race": self._race, "launcher": self.launcher}
+            announcement = race | {"process": own_process(), "settings": settings.model_dump(mode="json")}
+            self._settings_topic.publish(messages.json_message(announcement))
 
     def _finish(self) -> None:
         results = [RacerResult(seat.name, [seat.episode()]) for seat in self._seats]
-        self._document = results_document(self.settings, results)
+        self._publish_settings()
+        self._document = results_document(self._published or self.settings, results)
         self._results.publish(messages.json_message(self._document))
         self._enter("finished")
 
@@ -208,15 +245,19 @@ class Simulator(RaceNode):
             self._state.publish(messages.json_message(state))
 
     def close(self) -> None:
+        if self.stopped_by and self._phase == "running":  # the results so far, marked as stopped early
+            self._finish()
         self._announce("failed" if self.failed else "closed")
         if self.launcher != os.getpid():
             self._state.wait_for_all_acked(Duration(seconds=0.5))
         self._claim.close()
         if self._document:
-            print_ranking(self._document)
-            if self.options.json_file:
-                write_results(self.options.json_file, self._document)
-            if all(seat.note == "silent" for seat in self._seats):
+            try:
+                print_ranking(self._document)
+            finally:  # the terminal may be gone
+                if self.options.json_file:
+                    write_results(self.options.json_file, self._document)
+            if not self.stopped_by and all(seat.silent not in ("", "quit") for seat in self._seats):
                 raise DroneSimError("no controller was flying when the race ended")
 
     # Services and parameters

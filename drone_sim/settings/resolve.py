@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from drone_sim.errors import InputError, unknown
-from drone_sim.racers import controller_class, name_racers
-from drone_sim.registry import CONTROLLERS, TASKS
+from drone_sim.racers import name_racers
+from drone_sim.registry import TASKS
 from drone_sim.settings.defaults import default, presets
-from drone_sim.settings.schema import Arena, Conditions, Course, Drone, Options, Racer, Settings
+from drone_sim.settings.racer_sections import RacerSections, config_section
+from drone_sim.settings.schema import Arena, Conditions, Course, Drone, Options, Settings
 from drone_sim.settings.section import SectionT, absolute, validate
 from drone_sim.settings.yaml_file import read_yaml
 from drone_sim.task import Task
@@ -43,37 +44,18 @@ def resolve(**arguments: Any) -> Settings:
     )
     racers = name_racers(options.controller)
 
-    sections = {
-        "drone",
-        "arena",
-        "train",
-        *TASKS.names(),
-        *CONTROLLERS.names(),
-        *(racer.name for racer in racers),
-    }
+    racer_sections = RacerSections(config, file, options, racers)
+    known = {"drone", "arena", "train", *TASKS.names(), *racer_sections.names(), *shipped}
     for key in config:
-        if key not in sections and key not in shipped:
-            raise InputError(f"{file}: {unknown('key', key, [*sections, *shipped])}")
+        if key not in known:
+            raise InputError(f"{file}: {unknown('key', key, known)}")
 
-    def section(model: type[SectionT], *names: str) -> SectionT:
-        values: dict[str, Any] = {}
-        for name, layer in [(n, default(n)) for n in names] + [(n, config.get(n)) for n in names]:
-            if not isinstance(layer or {}, dict):
-                raise InputError(f"{file}: {name}: expected indented lines of the form 'key: value'")
-            values |= layer or {}
-        return validate(model, values, file, within=names[-1])
-
-    def with_parameters(racer: Racer) -> Racer:
-        if racer.external:
-            return racer
-        kind, controller = controller_class(racer.source, options.task)
-        parameters = section(controller.Parameters, kind, racer.name)
-        return racer.model_copy(update={"parameters": parameters.model_dump(mode="json")})
+    def section(model: type[SectionT], name: str) -> SectionT:
+        return validate(model, (default(name) or {}) | config_section(config, name, file), file, within=name)
 
     # A mistake in a section that this run does not use is still a mistake.
-    for registry, model in ((TASKS, "Rules"), (CONTROLLERS, "Parameters")):
-        for name in config.keys() & set(registry.names()):
-            section(getattr(registry.load(name), model), name)
+    for name in config.keys() & set(TASKS.names()):
+        section(TASKS.load(name).Rules, name)
 
     arena, rules = section(Arena, "arena"), section(task.Rules, options.task)
     conditions = read_conditions(options.conditions or "", task.fixed_conditions(rules))
@@ -85,7 +67,7 @@ def resolve(**arguments: Any) -> Settings:
         conditions=validate(Conditions, conditions.model_dump() | changes, file, within="conditions"),
         rules=rules.model_dump(mode="json"),
         courses=courses,
-        racers=[with_parameters(racer) for racer in racers],
+        racers=racer_sections.resolved(),
     )
     task.check(settings)
     return settings

@@ -1,0 +1,98 @@
+"""Which sections of a config file set which racer's parameters."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from drone_sim.controller import Controller
+from drone_sim.errors import InputError
+from drone_sim.loading import registered_name, with_class
+from drone_sim.racers import RESERVED, is_python_file, ros_name
+from drone_sim.registry import CONTROLLERS, TASKS
+from drone_sim.settings.defaults import default
+from drone_sim.settings.schema import Options, Racer
+from drone_sim.settings.section import validate
+
+
+def config_section(config: dict[str, Any], name: str, file: Path | None) -> dict[str, Any]:
+    if not isinstance(section := config.get(name) or {}, dict):
+        raise InputError(f"{file}: {name}: expected indented lines of the form 'key: value'")
+    return section
+
+
+def shipped_parameters(kind: type[Controller]) -> dict[str, Any]:
+    """The values in `config/` for a shipped controller. They follow its class, so a subclass gets them too."""
+    values: dict[str, Any] = {}
+    for base in reversed(kind.__mro__):
+        values |= default(CONTROLLERS.shipped_name(base) or "") or {}
+    return {name: value for name, value in values.items() if name in kind.Parameters.described()}
+
+
+class RacerSections:
+    """A racer takes its controller's section, then those of its file's stem, its own name and its file's name."""
+
+    def __init__(self, config: dict[str, Any], file: Path | None, options: Options, racers: list[Racer]) -> None:
+        self._config, self._file, self._options = config, file, options
+        self._racers = racers
+        self._kinds = {
+            racer.name: registered_name(racer.source, options.task) for racer in racers if not racer.external
+        }
+
+    def names(self) -> set[str]:
+        """Every section that may set a racer, such as `pid_2` in a race with one pid."""
+        own = (name for racer in self._racers for name in [racer.name, *self._file_sections(racer)])
+        return {*CONTROLLERS.names(), *own, *filter(_controller_of, self._config)}
+
+    def resolved(self) -> list[Racer]:
+        """The racers with their parameters. A mistake in a section that none of them takes is still a mistake."""
+        racers, taken = [], set()
+        for racer in self._racers:
+            if not racer.external:
+                read = partial(self._parameters, racer)
+                parameters, sections = with_class(racer, self._options, self._options.task, read)
+                racer = racer.model_copy(update={"parameters": parameters})
+                taken.update(sections)
+            racers.append(racer)
+        for name in self._config:
+            if name not in taken and (source := _controller_of(name)):
+                with_class(Racer(name=name, source=source), self._options, None, partial(self._layered, [source, name]))
+        return racers
+
+    @staticmethod
+    def _file_sections(racer: Racer) -> list[str]:
+        path = Path(racer.source)
+        stem = [ros_name(path.stem)] if is_python_file(racer.source) else []
+        return [*stem, racer.name, path.name] if path.is_absolute() else []
+
+    def _parameters(self, racer: Racer, kind: type[Controller]) -> tuple[dict[str, Any], list[str]]:
+        sections = list(self._sections(racer, kind))
+        return self._layered(sections, kind), sections
+
+    def _sections(self, racer: Racer, kind: type[Controller]) -> Iterator[str]:
+        registered = self._kinds[racer.name]
+        if registered:
+            yield registered
+        for name in self._file_sections(racer) or [racer.name]:
+            if name in (*RESERVED, *TASKS.names(), *Options.described()):
+                continue  # track.py does not take the rules of the task
+            if _controller_of(name) not in (None, registered):
+                # pid.py takes `pid` only if that can mean nothing else.
+                keys = config_section(self._config, name, self._file).keys()
+                if name in self._kinds.values() or not keys <= kind.Parameters.described().keys():
+                    continue
+            yield name
+
+    def _layered(self, sections: list[str], kind: type[Controller]) -> dict[str, Any]:
+        values = shipped_parameters(kind)
+        for name in sections:
+            values |= config_section(self._config, name, self._file)
+        within = next((name for name in reversed(sections) if name in self._config), "".join(sections[-1:]))
+        return validate(kind.Parameters, values, self._file, within=within).model_dump(mode="json")
+
+
+def _controller_of(section: str) -> str | None:
+    """The registered controller that a section such as `pid` or `pid_2` is named after."""
+    names = CONTROLLERS.names()
+    return next((name for name in (section, re.sub(r"_\d+$", "", section)) if name in names), None)
