@@ -9,6 +9,7 @@ from drone_sim.cli.options import Parser, take
 from drone_sim.errors import InputError
 from drone_sim.outputs import RESUMABLE, TENSORS, TRAINED
 from drone_sim.run_folder import remove_partial_files, run_folder
+from drone_sim.settings.flyable import as_stored
 from drone_sim.settings.section import validate
 from drone_sim.settings.yaml_file import read_yaml
 
@@ -54,12 +55,15 @@ def open_run(
     env = dict(pair.partition("=")[::2] for pair in changes.pop("env", []))
     given = take(changes, Job)
     job = validate(Job, {"task": task} | given, "")
+    if job.config and not job.resume and (named := read_yaml(job.config).get("task")):
+        job = validate(Job, {"task": named} | given, job.config)
     files = dict.fromkeys((CHECKPOINT, POLICY), TENSORS if job.resume else RESUMABLE)
     with run_folder(job.out, files, [job.config, job.conditions]):
         if job.resume:
             resumed = _resumed(job, given, model, changes, env)
             remove_partial_files(job.out)
-            yield resumed
+            with as_stored():
+                yield resumed
         else:
             yield job, _recipe(name, job, model, changes, env)
 

@@ -11,6 +11,7 @@ from drone_sim.evaluation import Episodes
 from drone_sim.files import write_atomically
 from drone_sim.pilot import Pilot
 from drone_sim.settings.resolve import resolve
+from drone_sim.settings.schema import Settings
 from drone_sim.view.progress import progress_bar
 
 # The integral gains are left alone: a race never holds still long enough to need them.
@@ -32,13 +33,12 @@ PREVIEWS = (1, 5)
 CRASH_COST = 5
 
 
-def scores(candidates: np.ndarray, tuning: Tuning) -> np.ndarray:
+def scores(candidates: np.ndarray, tuning: Tuning, races: list[Settings]) -> np.ndarray:
     """The mean score, less a cost for crashes, of each column of gains. All fly the same courses."""
     count = candidates.shape[1]
     seeds = [FIRST_DRAWN_SEED + tuning.seed * 1000 + k for k in range(tuning.episodes)] * count
     total = np.zeros(count)
-    for preview in PREVIEWS:
-        settings = resolve(controller="pid", preview=preview, conditions=tuning.conditions, config=tuning.config)
+    for settings in races:
         episodes, pilot = Episodes(settings, seeds), Pilot(settings.racers[0], settings, len(seeds))
         assert isinstance(pilot.controller, Pid)
         for name, values in zip(BOUNDS, candidates, strict=True):
@@ -47,14 +47,15 @@ def scores(candidates: np.ndarray, tuning: Tuning) -> np.ndarray:
             episodes.step(pilot.command(episodes.observe()))
         standings = episodes.task.standings
         total += (standings["score"] - CRASH_COST * standings["crashes"]).reshape(count, -1).mean(1)
-    return total / len(PREVIEWS)
+    return total / len(races)
 
 
 def tune(tuning: Tuning) -> None:
     path = tuning.out / GAINS
+    races = [resolve(controller="pid", preview=k, conditions=tuning.conditions, config=tuning.config) for k in PREVIEWS]
     with progress_bar("tuning", tuning.steps) as update:
         best = differential_evolution(
-            lambda candidates: -scores(candidates, tuning),
+            lambda candidates: -scores(candidates, tuning, races),
             list(BOUNDS.values()),
             maxiter=tuning.steps,
             popsize=3,

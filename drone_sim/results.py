@@ -49,6 +49,7 @@ def results_document(settings: Settings, results: list[RacerResult]) -> dict[str
         "format": FORMAT,
         "task": settings.options.task,
         "settings": settings.model_dump(mode="json", exclude={"courses"}),
+        "courses": {course.name: course.digest for course in settings.courses},
         "results": [
             {
                 "controller": result.controller,
@@ -62,7 +63,17 @@ def results_document(settings: Settings, results: list[RacerResult]) -> dict[str
 
 
 def racer_results(document: dict[str, Any]) -> list[RacerResult]:
-    return [RacerResult(r["controller"], r["episodes"], r.get("decision_seconds")) for r in document["results"]]
+    """Courses of the same content all get the first one's name, so that their episodes pair and count as alike."""
+    first: dict[str, str] = {}
+    names = {name: first.setdefault(digest, name) for name, digest in document.get("courses", {}).items()}
+
+    def renamed(episode: dict[str, Any]) -> dict[str, Any]:
+        return episode | {"course": names[episode["course"]]} if episode.get("course") in names else episode
+
+    return [
+        RacerResult(r["controller"], list(map(renamed, r["episodes"])), r.get("decision_seconds"))
+        for r in document["results"]
+    ]
 
 
 def write_results(path: Path, document: dict[str, Any]) -> None:

@@ -10,10 +10,12 @@ from drone_sim.comparison import Estimate
 from drone_sim.errors import InputError
 from drone_sim.evaluation import BATCH, check_evaluable, evaluate, plan_episodes, trace
 from drone_sim.parallel import Workers
-from drone_sim.results import Flight, RacerResult, results_document
-from drone_sim.settings.resolve import resolve
+from drone_sim.results import Flight, RacerResult, racer_results, results_document
+from drone_sim.settings.flyable import check_flyable, check_hover
+from drone_sim.settings.resolve import resolve, resolve_over
 from drone_sim.settings.schema import Conditions, Settings
 from drone_sim.settings.section import validate
+from drone_sim.terms import check_comparable, course_names
 from drone_sim.units import TICK
 
 MAX_SWEEP = 100
@@ -33,6 +35,9 @@ class Study:
         check_evaluable(settings)
         self._seeds, self._courses = plan_episodes(settings, episodes)
         self.sweep = _parse_sweep(sweep, settings.conditions) if sweep else None
+        for variant in self._variants():
+            if variant.conditions != settings.conditions:
+                check_hover(variant, "sweep")
         self._swept: dict[float, list[RacerResult]] = {}
         self._recorded: dict[str, tuple[Any, str]] = {}
         self.size = len(self._seeds) * len(settings.racers) * len(self._variants())
@@ -41,24 +46,12 @@ class Study:
         """What the options leave open is taken from the first bag, so that the comparison is like for like."""
         if not self._recordings:
             return resolve(**arguments)
-        first = self._recordings[0].settings
-        same = first.options.model_dump(include={"task", "seed", "preview", "duration"})
-        settings = resolve(**{**same, **arguments})
-        if "config" not in arguments and settings.options.task == first.options.task:
-            kept = {"drone": first.drone, "arena": first.arena, "rules": first.rules}
-            names = {}
-            for option, field in (("conditions", "conditions"), ("course", "courses")):
-                if option not in arguments:
-                    kept[field], names[option] = getattr(first, field), getattr(first.options, option)
-            settings = settings.model_copy(update=kept | {"options": settings.options.model_copy(update=names)})
+        settings = resolve_over(self._recordings[0].settings, arguments)
         for recording in self._recordings:
-            ours, theirs = _terms(settings), _terms(recording.settings)
-            for name in ours:
-                if ours[name] != theirs[name]:
-                    values = "" if isinstance(ours[name], dict) else f" ({theirs[name]}, not {ours[name]})"
-                    raise InputError(
-                        f"{recording.path}: flown with other {name} settings{values}, so it does not compare"
-                    )
+            check_comparable(recording.settings, settings, recording.path)
+        recorded = {digest for recording in self._recordings for digest in course_names(recording.settings)}
+        if others := [course for course in settings.courses if course.digest not in recorded]:
+            check_flyable(settings.model_copy(update={"courses": others}))
         return settings
 
     def _variants(self) -> list[Settings]:
@@ -75,12 +68,11 @@ class Study:
             results = self._run_in_parallel(runs, workers, progress)
         document = results_document(self.settings, results[: len(racers)] + self._recorded_results())
         if self.sweep:
+            points = []
             for number, value in enumerate(self.sweep[1], 1):
-                self._swept[value] = results[number * len(racers) : (number + 1) * len(racers)]
-            points = [
-                {"value": value, "results": results_document(self.settings, each)["results"]}
-                for value, each in self._swept.items()
-            ]
+                point = results_document(self.settings, results[number * len(racers) : (number + 1) * len(racers)])
+                self._swept[value] = racer_results(point)
+                points.append({"value": value, "results": point["results"]})
             document["sweep"] = {"setting": self.sweep[0], "points": points}
         return document
 
@@ -102,14 +94,18 @@ class Study:
         return [replace(group[0], episodes=[e for part in group for e in part.episodes]) for group in groups]
 
     def _recorded_results(self) -> list[RacerResult]:
-        results = []
+        results, names = [], course_names(self.settings) if self._recordings else {}
         for recording in self._recordings:
+            # A course goes by the name that it has in this comparison, whatever it was called in the bag.
+            course = names[next(iter(course_names(recording.settings)))]
+            added = {"recorded": True} | ({"course": course} if course else {})
             for result in recording.results():
                 name = stem = f"{result.controller} ({recording.path.name})"
                 while name in self._recorded:
                     name = f"{stem} {len(self._recorded) + 1}" if name == stem else f"{name}'"
                 self._recorded[name] = recording, result.controller
-                results.append(RacerResult(name, [episode | {"recorded": True} for episode in result.episodes]))
+                episodes = [{k: v for k, v in each.items() if k != "course"} | added for each in result.episodes]
+                results.append(RacerResult(name, episodes))
         return results
 
     def sweep_rows(self) -> list[dict[str, str]]:
@@ -143,12 +139,6 @@ def _open(bag: Path) -> Any:
     from drone_sim.bags.recording import Recording
 
     return Recording(bag)
-
-
-def _terms(settings: Settings) -> dict[str, Any]:
-    """What must agree for two scores to compare."""
-    options = settings.options.model_dump(include={"task", "preview", "duration"})
-    return options | settings.model_dump(include={"drone", "arena", "conditions", "rules"})
 
 
 def _parse_sweep(text: str, base: Conditions) -> tuple[str, dict[float, Conditions]]:

@@ -42,6 +42,7 @@ class Task(ABC):
     default_controller: ClassVar[str]
     default_duration: ClassVar[float]
     default_conditions: ClassVar[str] = "calm"
+    default_course: ClassVar[str | None] = None  # what is flown without the `course` option, unless the seed draws it
 
     def __init__(self, settings: Settings, seeds: Sequence[int] | np.ndarray, courses: Sequence[Course]) -> None:
         """`courses` has one course for each seed, or none."""
@@ -103,6 +104,10 @@ class Task(ABC):
     @classmethod  # noqa: B027
     def check(cls, settings: Settings) -> None:
         """Raise `InputError` for settings that are each valid but do not fit together."""
+
+    @classmethod  # noqa: B027
+    def check_challenge(cls, settings: Settings) -> None:
+        """Raise `InputError` for settings under which a drone could go on scoring without moving."""
 
 
 @kernel

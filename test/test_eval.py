@@ -18,6 +18,7 @@ from drone_sim.settings.resolve import resolve
 from drone_sim.view.table import ranking_rows
 
 SHORT = ("--duration", "10", "--episodes", "5")
+BATCHED = "    batched = True\n"
 
 
 def results_of(cli, tmp_path, *words):
@@ -148,9 +149,9 @@ def test_the_stored_results_open():
 def test_every_form_of_answer_flies_alike_in_any_batch(write, answer):
     plain, mine = (
         write("plain.py", controller_file("return 5, 4.9")),
-        write("mine.py", controller_file(f"return {answer}")),
+        write("mine.py", controller_file(f"return {answer}") + BATCHED),
     )
-    lopsided = write("left.yaml", "waypoints: [[3, 12]]")
+    lopsided = write("left.yaml", "waypoints: [[3, 12], [-9, 20]]")
     wanted = evaluate_on(plain, 1, lopsided)
     assert wanted[0]["score"] > 0
     for count in (1, 2, 3, 4):
@@ -163,8 +164,9 @@ def evaluate_on(controller, count, course):
 
 
 def test_an_answer_that_could_be_read_two_ways_is_refused(write):
+    mine = write("mine.py", controller_file("return [np.array([5, 4.9]) for _ in seen.x]") + BATCHED)
     with pytest.raises(ControllerError, match="could be either"):
-        fly(write("mine.py", controller_file("return [np.array([5, 4.9]) for _ in seen.x]")), range(2), duration=1)
+        fly(mine, range(2), duration=1)
 
 
 def test_help_imports_nothing_heavy():

@@ -26,6 +26,9 @@ CLEAN = "waypoints:\n  - [-4.0, 16.5]\n  - [3, 9]\n"
         CLEAN.replace(" ", "\N{NO-BREAK SPACE}"),
         "# my course\n---\nwaypoints:  # two\n- [-4, 1.65e1]\n\n- [+3., 09]   \n...\n",
         "waypoints: [['-4', \"16.5\"], {x: 3, z: 9},]",
+        "- [-4, 16.5]\n- [3, 9]",
+        "[[-4, 16.5], [3, 9]]",
+        "-4, 16.5\n3, 9",
         "waypoints:\n  - - -4\n    - 16.5\n  - [3,9]",
     ],
 )
@@ -33,9 +36,43 @@ def test_courses_as_people_save_them(write, content):
     assert resolve(course=write("my course.yaml", content)).courses[0].layout == [(-4, 16.5), (3, 9)]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "-4,16.5\n3,9",
+        "x,z\r\n-4,16.5\r\n3,9\r\n,\r\n".encode("utf-8-sig"),
+        "sep=;\nMy course;;\n;;\nName;Z (m);X [m]\nTür;16,5;-4\nlast;9;3".encode("cp1252"),
+        "x\tz\n\N{MINUS SIGN}4\t16,5\n3\t9".encode("utf-16"),
+        ',"x","z"\r0,"-4","16,5"\r1,3,9',
+        "# z x\n1.65e+01  -4.0e+00\n# last\n9 3\n",
+    ],
+)
+def test_courses_as_spreadsheets_save_them(write, content):
+    assert resolve(course=write("course.CSV", content)).courses[0].layout == [(-4, 16.5), (3, 9)]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("x,y,z\n1,2,3", "line 1: the axes must be x, z, not x, y, z"),
+        ("1,2\n1,2,3", "line 2: expected x and z.*3 values"),
+        ("x,z\n1,5,2", "line 2.*decimal point"),
+        ("x,z\n1,2\n\n3,", "line 4: expected a number"),
+        ("x (cm),z (cm)\n1,2", "line 1: expected a number of metres"),
+        ("x\tz\n1,234\t2", "two ways"),
+        ("x,z\n#N/A,2\n3,9", "line 2: expected a number"),
+        ("", "at least 1"),
+    ],
+)
+def test_a_bad_table_is_named_with_its_cause(write, content, cause):
+    with pytest.raises(InputError, match=f"bad.csv.*{cause}"):
+        resolve(course=write("bad.csv", content))
+
+
 @given(st.lists(st.tuples(st.floats(-13.625, 13.625), st.floats(0, 27.25)), min_size=1, max_size=5))
 def test_any_course_inside_the_field_is_read_exactly(tmp_path_factory, points):
     path = tmp_path_factory.getbasetemp() / "drawn.yaml"
+    points = [(0, 0), (0, 9), *points]
     path.write_text(json.dumps({"waypoints": points}))
     assert resolve(course=path).courses[0].layout == points
 
@@ -56,7 +93,12 @@ LAUGHS = "a0: &a0 [1, 1, 1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(
         ("course", "waypoints: []", "at least 1"),
         ("course", "", "waypoints: field required"),
         ("course", "waypoint: [[1, 2]]", "did you mean 'waypoints'"),
-        ("course", "- [1, 2]", "key: value"),
+        ("course", "waypoints: [[1, 2, 3]]", r"3 values \(the drone flies in a plane"),
+        ("config", "- [1, 2]", "key: value"),
+        ("config", "drone: {mass: 1,5}", "mass: write a decimal point"),
+        ("config", "pid: {max_speed: 8,5}", "max_speed: write a decimal point"),
+        ("config", "config: other.yaml", "cannot name another"),
+        ("config", "pid_2: {position_p: -1}", "pid_2.position_p"),
         ("course", "waypoints:\n\t- [1, 2]", "tabs"),
         ("course", b"waypoints: [[1, 2]] # \xe9", "UTF-8"),
         ("course", "waypoints: " + "[" * 21 + "]" * 21, "nested deeper"),

@@ -31,7 +31,7 @@ def test_a_course_repeats_and_scores_once_a_tick(write):
 
 @pytest.mark.parametrize(("x", "z"), [(13.626, 10), (-13.626, 10), (0, -0.001), (0, 27.251)])
 def test_outside_is_a_crash_even_inside_a_balloon(write, x, z):
-    standing = judge(race_on(write, [[round(x * 0.99, 1), round(min(abs(z), 27), 1)]]), x, z)
+    standing = judge(race_on(write, [[round(x * 0.99, 1), round(min(abs(z), 27), 1)], [5, 5]]), x, z)
     assert (standing["crashes"], standing["score"]) == (1, 0)
 
 

@@ -14,7 +14,6 @@ AWKWARD = {
     "wall": [[EDGE, HIGH], [EDGE, LOW]],
     "floor": [[-EDGE, LOW], [EDGE, LOW]],
     "repeats": [[-EDGE, LOW], [-EDGE, LOW], [4, 9], [4, 9], [4, 9]],
-    "single": [[EDGE, LOW]],
     "anywhere": np.random.default_rng(0).uniform([-EDGE, LOW], [EDGE, HIGH], (200, 2)).round(2).tolist(),
 }
 

@@ -132,6 +132,13 @@ def test_a_config_file_sets_the_recipe_and_the_world(cli, tmp_path, write):
     assert (policy.training["recipe"]["n_step"], len(policy.flight["actions"])) == (5, 5)
 
 
+def test_a_config_file_chooses_the_task_unless_an_argument_does(cli, tmp_path, write):
+    words = ("train", "dqn", "--steps", 16, *TINY, "--config", write("c.yaml", "task: forage"))
+    for task, more in (("forage", ()), ("race", ("--task", "race"))):
+        assert cli(*words, *more, "--out", tmp_path / task)[0] == 0
+        assert read_policy(tmp_path / task / "policy.safetensors").task == task
+
+
 def test_tuning_the_pid_writes_gains_that_fly(cli, tmp_path):
     assert cli("train", "pid", "--steps", 1, "--episodes", 1, "--out", tmp_path)[0] == 0
     assert resolve(controller="pid", config=tmp_path / "pid.yaml").racers != resolve(controller="pid").racers

@@ -8,6 +8,7 @@ from drone_sim.errors import InputError, unknown
 from drone_sim.racers import name_racers
 from drone_sim.registry import TASKS
 from drone_sim.settings.defaults import default, presets
+from drone_sim.settings.flyable import check_flyable
 from drone_sim.settings.racer_sections import RacerSections, config_section
 from drone_sim.settings.schema import Arena, Conditions, Course, Drone, Options, Settings
 from drone_sim.settings.section import SectionT, absolute, validate
@@ -20,9 +21,20 @@ def resolve(**arguments: Any) -> Settings:
 
     In Python, `conditions` may also be a mapping of changes to `calm`.
     """
+    settings = resolve_over(None, arguments)
+    check_flyable(settings)
+    return settings
+
+
+def resolve_over(recorded: Settings | None, arguments: Mapping[str, Any]) -> Settings:
+    """With a `recorded` flight, its terms stand in for the shipped defaults, and none of its files is read again."""
     given = {name: value for name, value in arguments.items() if value not in (None, "", [])}
+    if recorded:
+        given = recorded.options.model_dump(include={"task", "seed", "preview", "duration"}) | given
     file = absolute(given["config"]) if "config" in given else None
     config = read_yaml(file) if file else {}
+    if config.get("config"):
+        raise InputError(f"{file}: config: a config file cannot name another; copy its lines into this one")
     changes = config.pop("conditions") if isinstance(config.get("conditions"), dict) else {}
     if isinstance(given.get("conditions"), Mapping):
         changes = changes | dict(given.pop("conditions"))
@@ -36,6 +48,16 @@ def resolve(**arguments: Any) -> Settings:
     validate(Options, shipped | from_file, file)
     options = validate(Options, shipped | from_file | given, "")
     task: type[Task] = TASKS.load(options.task)
+    usual: dict[str, Any] = {}
+    conditions, courses = None, None
+    if recorded and recorded.options.task == options.task:
+        usual = recorded.model_dump(include={"drone", "arena"}) | {options.task: recorded.rules}
+        if not options.conditions:
+            conditions = recorded.conditions
+            options = options.model_copy(update={"conditions": recorded.options.conditions})
+        if not options.course:
+            courses = recorded.courses
+            options = options.model_copy(update={"course": recorded.options.course})
     options = options.model_copy(
         update={
             "controller": options.controller or [task.default_controller],
@@ -51,15 +73,17 @@ def resolve(**arguments: Any) -> Settings:
             raise InputError(f"{file}: {unknown('key', key, known)}")
 
     def section(model: type[SectionT], name: str) -> SectionT:
-        return validate(model, (default(name) or {}) | config_section(config, name, file), file, within=name)
+        values = (default(name) or {}) | usual.get(name, {}) | config_section(config, name, file)
+        return validate(model, values, file, within=name)
 
     # A mistake in a section that this run does not use is still a mistake.
     for name in config.keys() & set(TASKS.names()):
         section(TASKS.load(name).Rules, name)
 
     arena, rules = section(Arena, "arena"), section(task.Rules, options.task)
-    conditions = read_conditions(options.conditions or "", task.fixed_conditions(rules))
-    courses = [Course(name=name, layout=task.read_course(name, arena)) for name in options.course]
+    conditions = conditions or read_conditions(options.conditions or "", task.fixed_conditions(rules))
+    if courses is None:
+        courses = [Course(name=name, layout=task.read_course(name, arena)) for name in options.course]
     settings = Settings(
         options=options.model_copy(update={"duration": options.duration or task.duration(rules, courses)}),
         drone=section(Drone, "drone"),

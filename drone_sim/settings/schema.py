@@ -1,5 +1,7 @@
 """Every platform setting, with its meaning and its limits. The default values are in `config/`."""
 
+import hashlib
+import json
 from typing import Annotated, Any
 
 from pydantic import Field, model_validator
@@ -22,7 +24,7 @@ class Options(Section):
         description="who flies, separated by commas: names, policy files, Python files or external:NAME",
     )
     seed: Whole = Field(ge=0, le=MAX_SEED, description="draws the course and the conditions")
-    course: Annotated[list[str], OneOrMany] = Field(description="a YAML course, in place of a random one")
+    course: Annotated[list[str], OneOrMany] = Field(description="a YAML or CSV course, in place of a random one")
     preview: Whole = Field(ge=1, le=MAX_PREVIEW, description="how many waypoints a controller sees")
     duration: float | None = Field(
         ge=TICK / 2, le=MAX_DURATION, description="simulated seconds; the task's own length if unset"
@@ -101,6 +103,12 @@ class Racer(Section):
 class Course(Section):
     name: str
     layout: Any = Field(description="what the task read from the course's file")
+
+    @property
+    def digest(self) -> str:
+        """The same for the same layout, whatever the file's name, form or spelling of numbers."""
+        plain = json.loads(json.dumps(self.layout), parse_int=float, parse_float=lambda text: float(text) + 0.0)
+        return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:16]
 
 
 class Settings(Section):

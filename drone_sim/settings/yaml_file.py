@@ -14,12 +14,18 @@ from drone_sim.errors import InputError
 MAX_BYTES = 32 * 2**20
 MAX_DEPTH = 20
 MAX_VALUES = 3_000_000  # counted with every alias expanded
-HINTS = {b"\n\t": " (indent with spaces, not tabs)", b"```": " (remove the ``` lines)"}
 NULLS = ("", "~", "null", "Null", "NULL")
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
     """The mapping that a file holds; an empty file holds an empty one."""
+    document = read_document(path)
+    if not isinstance(document, dict):
+        raise InputError(f"{path}: expected lines of the form 'key: value' at the top level")
+    return document
+
+
+def read_limited(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -27,20 +33,23 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: {error.strerror}") from None
     if len(content) > MAX_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MiB")
-    content = content.replace("\N{NO-BREAK SPACE}".encode(), b" ")  # as pasted from a web page
+    return content
+
+
+def read_document(path: Path) -> Any:
+    """The mapping, list or text that a file holds."""
+    content = read_limited(path).replace("\N{NO-BREAK SPACE}".encode(), b" ")  # as pasted from a web page
     try:
         documents = _Builder(yaml.parse(content, yaml.CBaseLoader)).documents()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = " ".join(filter(None, [error.problem, error.context]))
-        hint = "".join(words for mark, words in HINTS.items() if mark in content)
+        hint = " (indent with spaces, not tabs)" if b"\n\t" in content else ""
         raise InputError(f"{path}, line {line}: {cause}{hint}") from None
     except yaml.reader.ReaderError as error:
         raise InputError(f"{path}: not UTF-8 text ({error.reason})") from None
     if len(documents) > 1:
         raise InputError(f"{path}: holds {len(documents)} YAML documents, but must hold one")
-    if documents and not isinstance(documents[0], dict):
-        raise InputError(f"{path}: expected lines of the form 'key: value' at the top level")
     return documents[0] if documents else {}
 
 
@@ -61,7 +70,7 @@ class _Builder:
         values = [self._value(next(self._events), 0) for _ in starts]
         return [value for value in values if value is not None]
 
-    def _children(self) -> Iterator[yaml.Event]:
+    def _children(self) -> Iterator[Any]:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             yield event
 
@@ -91,13 +100,18 @@ class _Builder:
 
     def _mapping(self, depth: int) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
+        comma = -2  # where the last value ended
         for event in self._children():
             key = self._value(event, depth + 1)
             if not isinstance(key, str):
                 raise _refusal("a key must be a word", event)
+            if key.isdigit() and event.start_mark.index == comma + 1:  # between braces, `x: 1,5` has a key `5`
+                before, value = next(reversed(mapping.items()))
+                raise _refusal(f"{before}: write a decimal point, not a comma, in {value},{key}", event)
             if key in mapping:
                 raise _refusal(f"the key {key!r} is repeated", event)
-            mapping[key] = self._value(next(self._events), depth + 1)
+            entry: Any = next(self._events)
+            mapping[key], comma = self._value(entry, depth + 1), entry.end_mark.index
         if isinstance(mapping.get("<<"), dict):
             return mapping.pop("<<") | mapping
         return mapping

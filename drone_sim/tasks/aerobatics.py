@@ -13,7 +13,7 @@ from drone_sim.scene import Colour, Shape, drone_outline
 from drone_sim.settings.schema import MAX_SEED, Arena, Course, Settings
 from drone_sim.settings.section import Section, Whole
 from drone_sim.task import STANDING_FIELDS, Task, judge_walls
-from drone_sim.tasks.manoeuvre import Ideal, idealise, manoeuvre_of, read_manoeuvre
+from drone_sim.tasks.manoeuvre import DEFAULT_MANOEUVRE, Ideal, idealise, manoeuvre_of, read_manoeuvre
 from drone_sim.units import PITCH, X, Z
 
 # One tick of a manoeuvre, as the referee needs it.
@@ -39,6 +39,7 @@ class Aerobatics(Task):
     unit = "repetition"
     default_controller = "apprentice"
     default_conditions = "rough"
+    default_course = DEFAULT_MANOEUVRE
 
     def __init__(self, settings: Settings, seeds: Sequence[int] | np.ndarray, courses: Sequence[Course]) -> None:
         super().__init__(settings, seeds, courses)

@@ -32,15 +32,6 @@ class Keyframe(Section):
     pitch_rate_deg: float | None = Field(None, ge=-1e5, le=1e5, description="degrees/s")
     check_pitch: bool = Field(False, description="judge the pitch here, as at the end of a repetition")
 
-    @model_validator(mode="before")
-    @classmethod
-    def _no_decimal_comma(cls, values: Any) -> Any:
-        """Between braces, YAML reads `x: 1,5` as `x: 1` and a key `5`."""
-        for before, key in pairwise(values if isinstance(values, dict) else ()):
-            if key.isdigit():
-                raise ValueError(f"{before}: write a decimal point, not a comma, in {values[before]},{key}")
-        return values
-
 
 class Manoeuvre(Section):
     """One repetition, as keyframes that cubic curves join."""

@@ -1,5 +1,6 @@
 """The race: pop as many balloons as possible, in order."""
 
+import math
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -13,7 +14,7 @@ from drone_sim.scene import Colour, Shape
 from drone_sim.settings.schema import Arena, Course, Settings
 from drone_sim.settings.section import Section
 from drone_sim.task import STANDING_FIELDS, Sensor, Task, judge_walls
-from drone_sim.tasks.course import read_waypoints
+from drone_sim.tasks.course import reaches_all, read_waypoints
 
 WAYPOINT_STREAM = 100
 DRAWN_AHEAD = 5
@@ -75,6 +76,21 @@ class Race(Task):
             raise InputError(
                 f"{settings.options.config}: race.spread is {settings.rules['spread']:g} m, "
                 f"but the field reaches only {room:g} m from the spawn"
+            )
+
+    @classmethod
+    def check_challenge(cls, settings: Settings) -> None:
+        radius, spread = settings.rules["capture_radius"], settings.rules["spread"]
+        for course in settings.courses:
+            if (spot := reaches_all(course.layout, radius)) is not None:
+                raise InputError(
+                    f"{course.name}: a course must make the drone move, but hovering at [{spot[0]:.3g}, {spot[1]:.3g}] "
+                    f"pops every balloon; spread the waypoints out, or lower race.capture_radius from {radius:g} m"
+                )
+        if not settings.courses and math.hypot(spread, spread) <= radius:
+            raise InputError(
+                f"{settings.options.config}: a course must make the drone move, but with race.spread {spread:g} m "
+                f"and race.capture_radius {radius:g} m, hovering at the spawn pops every balloon"
             )
 
 

@@ -36,7 +36,8 @@ def comparison_sections(document: dict[str, Any], flights: Mapping[str, Flight],
         Section(
             "Ranking",
             "Means with 95% intervals. Effort is the RMS departure of a rotor from hover thrust. "
-            "Decision time is for one drone and one tick.",
+            "Decision time is for one drone and one tick. "
+            "A recorded flight has a place only if it covers the same episodes to their end.",
             rows=ranking_rows(document),
         ),
         Section(
@@ -61,7 +62,7 @@ def comparison_sections(document: dict[str, Any], flights: Mapping[str, Flight],
             {"controller": row.controller} | {f"− {other.controller}": _gap(row, other) for other in results}
             for row in results
         ]
-        sections.insert(1, Section("Paired differences", "Row less column, on the episodes that both flew.", pairs))
+        sections.insert(1, Section("Paired differences", "Row less column, on the episodes that both finished.", pairs))
     return sections
 
 

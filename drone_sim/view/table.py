@@ -14,6 +14,7 @@ from drone_sim.comparison import ranking_table
 from drone_sim.files import STDOUT, standard_stream
 from drone_sim.registry import TASKS
 from drone_sim.results import racer_results
+from drone_sim.terms import describe_world
 
 WORD_COLUMNS = ("controller", "notes", "variant", "environment", "what")
 
@@ -24,9 +25,10 @@ def describe(document: dict[str, Any]) -> str:
     flown = {episode["seed"] for episode in document["results"][0]["episodes"]}
     seeds = f"seed {min(flown)}" if len(flown) == 1 else f"seeds {min(flown)} to {max(flown)}"
     if courses := options["course"]:
-        seeds = f"{courses[0] if len(courses) == 1 else f'{len(courses)} courses'}, {seeds}"
+        count = len(set(document.get("courses", {}).values()) or courses)
+        seeds = f"{courses[0] if count == 1 else f'{count} courses'}, {seeds}"
     preview = f", preview {options['preview']}" if "waypoints" in TASKS.load(document["task"]).sensors else ""
-    return f"{document['task']}: {seeds}, {options['duration']:g} s{preview}, {options['conditions']}"
+    return f"{document['task']}: {seeds}, {options['duration']:g} s{preview}, {describe_world(document['settings'])}"
 
 
 def ranking_rows(document: dict[str, Any]) -> list[dict[str, str]]:

@@ -1,0 +1,62 @@
+"""Refusals of settings that are valid, but under which a score would mean nothing.
+
+They apply to what a user gives now. A bag or a checkpoint that holds such settings must still open.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from drone_sim.errors import InputError
+from drone_sim.registry import TASKS
+from drone_sim.settings.schema import Conditions, Drone, Settings
+
+_stored = ContextVar("stored", default=False)
+
+
+@contextmanager
+def as_stored() -> Iterator[None]:
+    """Within this, settings are those of an earlier run, and are taken as they are."""
+    token = _stored.set(True)
+    try:
+        yield
+    finally:
+        _stored.reset(token)
+
+
+def check_flyable(settings: Settings) -> None:
+    if not _stored.get():
+        check_hover(settings, settings.options.config or settings.options.conditions)
+        TASKS.load(settings.options.task).check_challenge(settings)
+
+
+def check_hover(settings: Settings, source: object) -> None:
+    """Refuse the drone as specified, or the one build that `airframe` fixes.
+
+    Where each episode draws its own build, the weak ones are a part of the test, and the same for every controller.
+    """
+    drone, conditions = settings.drone, settings.conditions
+    builds = {"the drone": [drone.mass * drone.gravity / 2]}
+    if conditions.airframe is not None and some_builds_cannot_hover(drone, conditions):
+        from drone_sim.world import World
+
+        body = World(settings, [0], settings.arena.centre).bodies[0]
+        name = f"airframe {conditions.airframe}, with its mass_error and gain_error,"
+        builds[name] = [body["mass"] * drone.gravity / 2 / body[gain] for gain in ("left_gain", "right_gain")]
+    for name, thrusts in builds.items():
+        for thrust in thrusts:
+            if not _within_reach(thrust, drone):
+                limit = "thrust_min" if thrust < drone.thrust_min else "thrust_max"
+                raise InputError(
+                    f"{source}: {name} cannot hover: that takes {thrust:g} N from a rotor, "
+                    f"and drone.{limit} is {getattr(drone, limit):g} N"
+                )
+
+
+def some_builds_cannot_hover(drone: Drone, conditions: Conditions) -> bool:
+    hover, mass, gain = drone.mass * drone.gravity / 2, conditions.mass_error, conditions.gain_error
+    return not all(_within_reach(hover * (1 + sign * mass) / (1 - sign * gain), drone) for sign in (-1, 1))
+
+
+def _within_reach(thrust: float, drone: Drone) -> bool:
+    return drone.thrust_min <= thrust < drone.thrust_max
