@@ -100,6 +100,8 @@ def test_a_vector_environment_refuses_what_gymnasiums_own_does():
     for arguments, cause in (
         ({"seed": [1, 2]}, "seed must be one number or 3"),
         ({"seed": [1, 2, -3]}, "0 or more"),
+        ({"seed": [1, 2, 3.5]}, "each whole"),
+        ({"seed": 1.5}, "each whole"),
         ({"options": {"reset_mask": np.ones(4, bool)}}, "reset_mask must be 3 booleans"),
         ({"options": {"reset_mask": np.arange(3)}}, "reset_mask must be 3 booleans"),
     ):
@@ -152,3 +154,39 @@ def test_bad_options_and_actions_are_refused():
         env.reset()
         with pytest.raises(ValueError, match="an action must"):
             env.step(action)
+
+
+@pytest.mark.parametrize("vector", [False, True])
+@pytest.mark.parametrize("name", IDS)
+def test_a_malformed_action_is_refused_and_changes_nothing(name, vector):
+    env, untouched = (gymnasium.make_vec(name, 2) if vector else gymnasium.make(name).unwrapped for _ in "ab")
+    good = np.zeros(env.action_space.shape, env.action_space.dtype)
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.step(good)
+    env.reset(seed=0)
+    untouched.reset(seed=0)
+    values = [np.nan, np.inf, "1", None, 1j] + ([1.5, -1, 99] if good.dtype.kind == "i" else [])
+    shapes = {(), (1,), (3,), (1, 2), (2, 2, 1)} - {good.shape}
+    for bad in [np.full(good.shape, v) for v in values] + [np.zeros(s, good.dtype) for s in shapes] + [[0, [0, 0]]]:
+        with pytest.raises(ValueError, match="an action must"):
+            env.step(bad)
+    np.testing.assert_equal(env.step(good.astype(float).tolist()), untouched.step(good))
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("DroneRace-v0", {}), *(("DroneTrack-v0", {"drive": d}) for d in ("pid", "rotors"))]
+)
+def test_an_action_beyond_its_bounds_is_clipped(name, options):
+    env, outcomes = gymnasium.make(name, **options).unwrapped, []
+    for size in (1, 1e30):
+        env.reset(seed=0)
+        outcomes.append([env.step([size, -size]) for _ in range(3)])
+    np.testing.assert_equal(*outcomes)
+
+
+def test_a_vector_environment_needs_drones_and_a_whole_first_reset():
+    for count in (0, -1, 2.5):
+        with pytest.raises(InputError, match="num_envs must be"):
+            gymnasium.make_vec("DroneRace-v0", count)
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        gymnasium.make_vec("DroneRace-v0", 2).reset(options={"reset_mask": np.array([True, False])})

@@ -1,7 +1,9 @@
 """What the single and the vector environment need from a task."""
 
 import math
+import reprlib
 from abc import ABC, abstractmethod
+from numbers import Integral
 from pkgutil import resolve_name
 from typing import Any
 
@@ -60,7 +62,25 @@ class Batch(ABC):
 def make_batch(batch: str, count: int, render_mode: str | None, options: dict[str, Any]) -> Batch:
     if render_mode not in (None, *RENDER_MODES):
         raise InputError(unknown("render_mode", str(render_mode), RENDER_MODES))
-    return resolve_name(batch)(count, **options)
+    if not isinstance(count, Integral) or count < 1:
+        raise InputError(f"num_envs must be a whole number, 1 or more, got {count!r}")
+    return resolve_name(batch)(int(count), **options)
+
+
+def store_actions(given: Any, out: np.ndarray) -> None:
+    """Copy a user's actions into `out`. Plain assignment would spread one over many, and round a choice."""
+    try:
+        actions = np.asarray(given)
+    except ValueError:
+        raise InputError(f"an action must have the shape {out.shape}, got {reprlib.repr(given)}") from None
+    if actions.shape != out.shape:
+        raise InputError(f"an action must have the shape {out.shape}, got {actions.shape}")
+    if actions.dtype != out.dtype:
+        if actions.dtype.kind not in "biuf":
+            raise InputError(f"an action must be made of real numbers, got {reprlib.repr(given)}")
+        if out.dtype.kind == "i" and not (np.isfinite(actions) & (actions == np.trunc(actions * 1.0))).all():
+            raise InputError(f"an action must be a whole number, got {reprlib.repr(given)}")
+    out[...] = actions
 
 
 def draw_seeds(generator: np.random.Generator, count: int) -> np.ndarray:

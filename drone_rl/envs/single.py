@@ -4,8 +4,9 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.error import ResetNeeded
 
-from drone_rl.envs.batch import RENDER_MODES, draw_seeds, following_seeds, frame_of, make_batch
+from drone_rl.envs.batch import RENDER_MODES, draw_seeds, following_seeds, frame_of, make_batch, store_actions
 from drone_sim.units import TICK_RATE
 
 
@@ -37,7 +38,9 @@ class DroneEnv(gymnasium.Env):
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         batch = self.batch
-        batch.actions[0] = action
+        if self._seeds is None:
+            raise ResetNeeded("call reset before step")
+        store_actions(action, batch.actions[0, ...])
         batch.step()
         reward, terminated, truncated, score = batch.outcomes[0].tolist()
         if self.render_mode == "human":

@@ -10,9 +10,13 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from drone_rl.envs.batch import RENDER_MODES, draw_seeds, following_seeds, frame_of, make_batch
+from drone_rl.envs.batch import RENDER_MODES, draw_seeds, following_seeds, frame_of, make_batch, store_actions
 from drone_sim.errors import InputError
 from drone_sim.units import TICK_RATE
+
+
+def _is_seed(value: Any) -> bool:
+    return value is None or (isinstance(value, Integral) and int(value) >= 0)
 
 
 class DroneVectorEnv(VectorEnv):
@@ -41,6 +45,7 @@ class DroneVectorEnv(VectorEnv):
         }
         self.ended = np.zeros(num_envs, bool)
         self.seeds = draw_seeds(self.np_random, num_envs)  # of each drone's latest episode
+        self._started = False
         self._screens: list[Any] = []
 
     def reset(
@@ -50,30 +55,34 @@ class DroneVectorEnv(VectorEnv):
         mask = np.asarray((options or {}).get("reset_mask", np.ones(count, bool)))
         if mask.shape != (count,) or mask.dtype != bool:
             raise InputError(f"reset_mask must be {count} booleans, got {mask.dtype} of shape {mask.shape}")
+        if not (self._started or mask.all()):
+            raise ResetNeeded("reset every drone once, before using a reset_mask")
         seeds = following_seeds(self.seeds)
         if isinstance(seed, Integral):
             super().reset(seed=int(seed))
             seed = range(int(seed), int(seed) + count)
         if seed is not None:
             given: Any = seed
-            if len(given) != count or any(each is not None and each < 0 for each in given):
-                raise InputError(f"seed must be one number or {count}, each 0 or more, got {reprlib.repr(seed)}")
+            if not isinstance(given, Sequence | np.ndarray) or len(given) != count or not all(map(_is_seed, given)):
+                raise InputError(
+                    f"seed must be one number or {count}, each whole and 0 or more, got {reprlib.repr(seed)}"
+                )
             seeds[:] = [usual if each is None else int(each) % 2**63 for each, usual in zip(given, seeds, strict=True)]
         which = np.flatnonzero(mask)
         self.seeds[which] = seeds[which]
         self.batch.begin(which, seeds[which])
-        self.ended[which], self.batch.outcomes[which] = False, 0.0
+        self.ended[which], self.batch.outcomes[which], self._started = False, 0.0, True
         if self.render_mode == "human":
             self.render()
         return self.batch.observations.copy(), {"score": np.zeros(count, int), "_score": mask.copy()}
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         batch, outcomes = self.batch, self.batch.outcomes
-        if np.shape(actions) != batch.actions.shape:
-            raise InputError(f"actions must have the shape {batch.actions.shape}, got {np.shape(actions)}")
+        if not self._started:
+            raise ResetNeeded("call reset before step")
         if self._mode == AutoresetMode.DISABLED and self.ended.any():
             raise ResetNeeded(f"with autoreset disabled, reset the drones {np.flatnonzero(self.ended)} first")
-        batch.actions[:] = actions
+        store_actions(actions, batch.actions)
         batch.step()
         if self._mode == AutoresetMode.NEXT_STEP and self.ended.any():
             outcomes[self._restart()] = 0.0
