@@ -15,7 +15,7 @@ setup(
     python_requires=">=3.10",
     packages=find_packages(include=["drone_sim*", "drone_controllers*", "drone_rl*"]),
     package_data={
-        "drone_sim": ["config/*.yaml", "config/*/*.yaml", "view/*.html"],
+        "drone_sim": ["config/*.yaml", "config/*/*.yaml", "ros/*.xml", "view/*.html"],
         "drone_controllers": ["policies/*.safetensors"],
     },
     data_files=[
@@ -25,7 +25,7 @@ setup(
         ("share/drone_sim/config", glob("config/*.*")),
         ("lib/drone_sim", glob("scripts/*")),
     ],
-    install_requires=(HERE / "requirements.txt").read_text().split(),
+    install_requires=(HERE / "requirements.txt").read_text().splitlines(),
     extras_require={
         "ros": [
             "ros-rclpy[fastrtps]==9.1.2",
