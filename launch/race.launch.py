@@ -1,5 +1,6 @@
 """A race with a process for each node: ros2 launch drone_sim race.launch.py controller:=sac"""
 
+import os
 import sys
 from typing import Any
 
@@ -40,12 +41,15 @@ def start(context: LaunchContext) -> list[Node]:
             raise RuntimeError(unknown("argument", name, options))
     try:
         from drone_sim.ros.graph import plan_race
-        from drone_sim.ros.network import confine_discovery
+        from drone_sim.ros.version import check_rclpy
 
+        check_rclpy()
         settings, nodes = plan_race({name: context.launch_configurations[name] for name in options})
     except EXPLAINED as error:
         raise RuntimeError(explain(error)) from None
-    confine_discovery(settings.options.network)
+    # Each node confines itself. But a parent launch file's nodes could not find ours through a discovery server.
+    if not settings.options.network:
+        os.environ.pop("ROS_DISCOVERY_SERVER", None)
     return [
         Node(
             package="drone_sim",
