@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from flights import controller_file, fly
+from flights import STORED, controller_file, fly
 
 from drone_sim.bags.recording import Recording
 
@@ -231,13 +231,13 @@ def test_a_second_race_is_refused_and_the_first_is_unharmed(ros):
 
 
 def test_a_full_disk_ends_the_race_and_keeps_the_bag_so_far(ros, tmp_path):
-    ros.results_file.write_text("earlier")
+    ros.results_file.write_text(earlier := (STORED / "results.json").read_text())
     nodes = ros.race(controller="pid", speed=0, record=tmp_path / "bag")
     resource.prlimit(nodes["recorder"].pid, resource.RLIMIT_FSIZE, (200_000, 200_000))
     assert all(node.finish() != 0 and 'File "' not in node.output for node in nodes.values())
     assert "cannot write the bag" in nodes["recorder"].output
     assert Recording(tmp_path / "bag").seconds > 1
-    assert ros.results_file.read_text() == "earlier"
+    assert ros.results_file.read_text() == earlier
 
 
 @pytest.mark.parametrize("option", ["--json", "--record"])

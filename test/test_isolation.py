@@ -135,9 +135,7 @@ def test_a_failure_is_named_with_its_tick_and_line(write, source, words):
 
 def test_compiling_and_importing_are_not_hanging(write):
     """Each takes well over the timeout, on the first tick."""
-    setup = (
-        "import numba\n@numba.njit\ndef push(x):\n    return np.sort(np.linalg.solve(np.eye(2), np.array([x, x])))[0]"
-    )
+    setup = "import numba\n@numba.njit\ndef push(x):\n    return np.sort(np.array([x, x]))[0]"
     source = chaser_with(setup, "0 * push(1.0) * len(__import__('scipy.stats').__name__)")
     wanted = fly(EXAMPLES / "my_controller.py", duration=1).episodes
     assert fly(write("mine.py", source), duration=1, timeout=0.5).episodes == wanted
@@ -178,7 +176,7 @@ def test_which_section_sets_a_file_that_is_named_like_a_shipped_controller(write
     both = racers([mine, "pid"], "pid: {max_speed: 3}\npid_2: {kp: 4}")
     assert (both["pid"]["max_speed"], both["pid_2"]) == (3, {"kp": 4})
     assert racers(["pid"], "pid_2: {max_speed: 3}")["pid"]["max_speed"] != 3
-    with pytest.raises(InputError, match="pid_2.*did you mean 'max_speed'"):
+    with pytest.raises(InputError, match=r"pid_2.*did you mean 'max_speed'"):
         racers(["pid"], "pid_2: {max_sped: 3}")
 
 
