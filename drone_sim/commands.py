@@ -16,8 +16,7 @@ def as_commands(answer: Any, count: int) -> np.ndarray:
         if _by_rotor(answer, count):
             commands = np.empty((count, len(answer)))
             for rotor, thrusts in enumerate(answer):
-                shape = thrusts.shape if isinstance(thrusts, _SHAPED) else np.shape(thrusts)
-                if shape and shape != (count,):
+                if not isinstance(thrusts, float) and (shape := np.asarray(thrusts).shape) not in ((), (count,)):
                     raise ValueError(f"entry {rotor + 1} has the shape {shape}")
                 commands[:, rotor] = thrusts
             return commands
@@ -29,9 +28,6 @@ def as_commands(answer: Any, count: int) -> np.ndarray:
     if commands.ndim != 2 or len(commands) != count or commands.shape[1] not in WIDTHS:
         raise ValueError("it returned nothing" if answer is None else f"its shape is {commands.shape}")
     return commands
-
-
-_SHAPED = (np.ndarray, np.generic)
 
 
 def _by_rotor(answer: Any, count: int) -> bool:
