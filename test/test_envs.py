@@ -130,7 +130,9 @@ def test_a_policy_flies_the_environment_as_it_flies_a_race(conditions, write):
 
 
 def test_the_classic_observation(write):
-    env = gymnasium.make("DroneRace-v0", observation="classic", course=write("c.yaml", "waypoints: [[3, 17.625]]"))
+    env = gymnasium.make(
+        "DroneRace-v0", observation="classic", course=write("c.yaml", "waypoints: [[3, 17.625], [0, 5]]")
+    )
     env.reset(seed=0)
     observation, reward, *_ = env.step(HOVER + 1)
     speed, rise = (2 * 10.177875 - 9.81) * 3 / 60, (2 * 10.177875 - 9.81) * 6 / 3600
