@@ -20,6 +20,7 @@ from drone_sim import topics
 from drone_sim.errors import EXPLAINED, DroneSimError, unknown
 from drone_sim.liveness import LOOK_EVERY, Watchdog, has_ended, place, stack_of
 from drone_sim.ros.peer import Peer, own_process
+from drone_sim.ros.rosbag2 import Playback
 from drone_sim.settings.schema import Options, Settings
 
 HISTORY = 64  # ticks that a publisher keeps, for listeners that are slow or late
@@ -159,7 +160,7 @@ class Follower(RaceNode):
     def __init__(self, name: str, **keywords: Any) -> None:
         super().__init__(name, **keywords)
         self.race_state: dict[str, Any] = {"phase": "starting", "banner": "", "notes": {}}
-        self._simulator = Peer(self.launcher)
+        self._simulator, self._playback = Peer(self.launcher), Playback(self)
         self._race = None
         self._sign = String(
             data=json.dumps({"node": self.get_fully_qualified_name(), "launcher": self.launcher} | own_process())
@@ -196,7 +197,10 @@ class Follower(RaceNode):
         if not self._signed_at or (self.busy and time.monotonic() > self._signed_at + LOOK_EVERY):
             self._signed_at = time.monotonic()
             self._alive.publish(self._sign)
-        if self.busy:  # it may be speaking, but this node is not listening
+        if not self.launcher:  # a launched node follows only its launcher's race
+            self._playback.look(joined=bool(self.settings))
+            self.done = self.done or self._playback.ended
+        if self.busy or self._playback.playing:  # this node is not listening, or a bag may be paused
             self._simulator.heard()
         if not self.done and (trouble := self._simulator.trouble(self.patience)):
             if self.race_state["phase"] != "finished":

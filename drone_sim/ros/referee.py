@@ -19,6 +19,7 @@ from drone_sim.ros.inbox import Inbox
 from drone_sim.scene import Shape, drone_outline, racer_colour
 from drone_sim.settings.schema import Settings
 from drone_sim.task import Task
+from drone_sim.units import TICK_RATE
 
 MARKER_PERIOD = 3  # ticks
 
@@ -111,7 +112,8 @@ class Judge:
                     readings.tobytes(),
                     write(self._name, readings[0], task.sensors[sensor]),
                 )
-        if (shapes := task.scene(0, self._colour)) != self._shapes:
+        # Each second too, so that any stretch of a bag has the scene.
+        if (shapes := task.scene(0, self._colour)) != self._shapes or self.tick % TICK_RATE == 0:
             stamp = messages.stamp(self.tick)
             self._shapes, self._drawn = (
                 shapes,

@@ -27,6 +27,7 @@ from drone_sim.ros.network import claim_domain, second_race_error
 from drone_sim.ros.pacer import Pacer
 from drone_sim.ros.peer import Peer, own_process
 from drone_sim.ros.roll_call import PRESS_A_KEY, QUIET, roll_call
+from drone_sim.ros.rosbag2 import BagTools
 from drone_sim.ros.seat import Seat
 from drone_sim.settings.resolve import resolve
 from drone_sim.settings.schema import Options, Settings
@@ -51,9 +52,10 @@ class Simulator(RaceNode):
             shown = "" if value in (None, []) else value
             self.declare(name, shown, fields[name].description, read_only=name != "speed", resolved=True)
         check_race(settings, starts_nodes=False)
-        self._claim = claim_domain()
+        self._claim, self._bag_tools = claim_domain(), BagTools(self, settings)
         if os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] != "LOCALHOST":
             time.sleep(LOOK_AROUND)
+            self._bag_tools.refuse_a_player()
             if self.count_publishers(topics.STATE):
                 raise second_race_error()
 
@@ -95,7 +97,8 @@ class Simulator(RaceNode):
 
     def _publish(self, *, repeat: bool = False) -> None:
         stamp = messages.stamp(self._tick)
-        self._publish_clock(Clock(clock=stamp))
+        # `ros2 bag record --use-sim-time` subscribes to nothing until the clock has left zero.
+        self._publish_clock(Clock(clock=Time(nanosec=1) if self._bag_tools.recording and not self._tick else stamp))
         for seat in self._seats:
             if not repeat or not (seat.judged and seat.answered) or self._phase == "starting":
                 seat.publish(stamp)
@@ -122,6 +125,8 @@ class Simulator(RaceNode):
         for seat in self._seats:
             seat.step()
         self._publish()
+        if self._tick % TICK_RATE == 0:  # so that any stretch of a bag says what was flown
+            self._publish_settings(again=True)
 
     def _recorder_behind(self) -> bool:
         return self._tick - max(self._recorded, self._start - 1) >= UNSAVED_TICKS
@@ -149,6 +154,8 @@ class Simulator(RaceNode):
     def _watch(self) -> None:
         if not self._published:  # not sooner, since nodes that have the settings expect signs of life
             self._publish_settings()
+        if self._phase != "finished":
+            self._bag_tools.check_for_a_player()
         in_phase, waited = self._in_phase.seconds(), time.monotonic() - self._tick_began
         if self._phase in ("starting", "running") and waited >= self._repeat_at:
             self._repeat_at = waited + min(waited / 2, 0.1)
@@ -167,13 +174,15 @@ class Simulator(RaceNode):
             self._watch_race(waited)
         elif in_phase >= (2.0 if self.options.view and self._pacer.period else 0.0):  # time to read the ranking
             saved = self._recorded >= self._tick or bool(self._recorder.trouble(PATIENCE))
-            self.done = saved and (in_phase > 0.2 or not (self.options.view or people))
+            self.done = saved and (in_phase > 0.2 or not (self.options.view or people or self._bag_tools.recording))
         self._advance()
 
     def _watch_start(self, waited: float) -> None:
         vital = {} if all(seat.judged for seat in self._seats) else {"referee": self._referee}
         vital |= {"recorder": self._recorder} if self._recorded < 0 else {}
         banner = roll_call(self._seats, vital, waited, self.options)
+        if banner is None and not self._bag_tools.ready():
+            banner = "waiting for ros2 bag record to subscribe"
         viewer_due = self.options.view and self.launcher and waited < PATIENCE
         if banner is None and not (viewer_due and not self.count_publishers(topics.KEYS)):
             self._start_clock()
@@ -213,13 +222,13 @@ class Simulator(RaceNode):
         if paused:
             self._tick_began, self._repeat_at = time.monotonic(), 0.0
 
-    def _publish_settings(self) -> None:
+    def _publish_settings(self, *, again: bool = False) -> None:
         """With each racer's parameters as it flies them, which its node may have been given by ROS."""
         racers = [
             racer if (flown := seat.parameters()) is None else racer.model_copy(update={"parameters": flown})
             for racer, seat in zip(self.settings.racers, self._seats, strict=True)
         ]
-        if (settings := self.settings.model_copy(update={"racers": racers})) != self._published:
+        if (settings := self.settings.model_copy(update={"racers": racers})) != self._published or again:
             self._published = settings
             race = {"format": topics.SETTINGS_FORMAT, "race": self._race, "launcher": self.launcher}
             announcement = race | {"process": own_process(), "settings": settings.model_dump(mode="json")}
