@@ -9,9 +9,11 @@ from flights import STORED
 from rewriting import BAG, TYPES, rewrite, without
 from rosbags.rosbag2 import CompressionMode, StoragePlugin, Writer
 
+from drone_sim.bags.contents import Contents
 from drone_sim.bags.recording import Recording
 from drone_sim.bags.timeline import Gap
 
+STRING = "std_msgs/msg/String"
 REAL = STORED / "rosbag2"  # three-second races of pid, written by Jazzy's `ros2 bag record -a`
 
 
@@ -84,6 +86,23 @@ def test_without_the_results_a_gap_changes_no_score(tmp_path):
     assert result.episodes == Recording(BAG).results()[0].episodes
 
 
+def test_without_the_results_faults_and_changes_of_parameters_are_kept(tmp_path):
+    bag = rewrite(tmp_path / "bag", lambda topic, tick: tick < 100 and "results" not in topic)
+    race = Contents(bag).document("/race/state")["race"]
+    with Writer(tmp_path / "more", version=9, storage_plugin=StoragePlugin.MCAP) as writer:
+        pilot, state = (writer.add_connection(t, STRING, typestore=TYPES) for t in ("/pid/pilot", "/race/state"))
+        for connection, document in [
+            (pilot, {"parameters": {"a": 1, "b": 1}, "since": 0}),
+            (pilot, {"parameters": {"a": 1, "b": 2}, "since": 40, "fault": "exception: ValueError"}),
+            (state, {"race": race, "phase": "running", "notes": {"pid": "exception"}}),
+        ]:
+            writer.write(connection, 0, TYPES.serialize_cdr(TYPES.types[STRING](json.dumps(document)), STRING))
+    shutil.copy(next((tmp_path / "more").glob("*.mcap")), bag / "bag_9.mcap")
+    (episode,) = Recording(bag).results()[0].episodes
+    assert episode["faults"] == [{"tick": 99, "fault": "exception: ValueError"}]
+    assert (episode["retuned"], episode["stopped_at"]) == ([{"tick": 40, "parameters": {"b": 2}}], 99)
+
+
 def reset_at_tick_120(topic, message):
     if topic.endswith("status") and message.header.stamp.sec >= 2:
         next(pair for pair in message.status[0].values if pair.key == "start_tick").value = "120"
@@ -153,11 +172,11 @@ def test_of_two_races_the_last_opens(tmp_path, capsys):
 
 
 def test_other_topics_with_our_names_do_no_harm(tmp_path):
-    words = TYPES.serialize_cdr(TYPES.types["std_msgs/msg/String"]("\0" * 3 + "this is no JSON"), "std_msgs/msg/String")
+    words = TYPES.serialize_cdr(TYPES.types[STRING]("\0" * 3 + "this is no JSON"), STRING)
     stamped = bytes(words[:4]) + bytes(30)
     with Writer(tmp_path / "other", version=9, storage_plugin=StoragePlugin.MCAP) as writer:
         for topic in ("/rover/pilot", "/rover/status", "/a/pid/status", "/status", "/pid/image", "/race/state"):
-            connection = writer.add_connection(topic, "std_msgs/msg/String", typestore=TYPES)
+            connection = writer.add_connection(topic, STRING, typestore=TYPES)
             writer.write(connection, 0, words)
             writer.write(connection, 1, stamped)
     shutil.copy(BAG / "bag_0.mcap", tmp_path / "other" / "split_1.mcap")

@@ -1,12 +1,14 @@
 """Sorts a bag's messages into those of one race. `ros2 bag record -a` takes in whatever else is on the graph."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from drone_sim import topics
+from drone_sim.bags.history import History
 from drone_sim.bags.reader import raw_messages, warn
 from drone_sim.bags.store import STAMPED, Store, deserialise
 from drone_sim.errors import InputError
@@ -30,10 +32,11 @@ class Contents:
         self._path = path
         self._races: list[str] = []
         self._last: dict[str, bytes] = {}
+        self.histories: dict[str, History] = defaultdict(History)  # by racer
         self.store = Store(())
         for _, messages in groupby(raw_messages(path), self._race_number):
-            # A controller may report before its race is first heard of.
-            self._last = {topic: last for topic, last in self._last.items() if topic.endswith(f"/{topics.PILOT}")}
+            self._last.clear()
+            self.histories.clear()
             self.store = Store(self._stamped(messages))
         if len(self._races) > 1:
             warn(f"{path} holds {len(self._races)} races; using the last")
@@ -57,6 +60,12 @@ class Contents:
             self._last[topic], leaf = serialised, topic.rpartition("/")[2]
             if leaf in STAMPED and topic.count("/") == 2 and len(serialised) > 16:
                 yield topic, topics.peek_tick(serialised[4:] if leaf == topics.SCENE else serialised), serialised
+            elif leaf == topics.PILOT:
+                self.histories[topic.rpartition("/")[0][1:]].hear_pilot(_parse(serialised))
+            elif topic == topics.STATE:
+                for racer, note in _parse(serialised).get("notes", {}).items():
+                    state = self._last.get(f"/{racer}/{topics.GROUND_TRUTH}")
+                    self.histories[racer].hear_note(topics.peek_tick(state) if state else 0, note)
 
     def _settings(self) -> Settings:
         path, announcement = self._path, self.document(topics.SETTINGS) or self._settings_in_results()

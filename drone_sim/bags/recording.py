@@ -40,12 +40,6 @@ class Recording:
             for racer in self.settings.racers
         }
         self._racers = self._recorded_racers()
-        notes = contents.document(topics.STATE).get("notes", {})  # these outlast a trim, unlike a pilot's report
-        self._assisted = {
-            name
-            for name in self._racers
-            if contents.document(f"/{name}/{topics.PILOT}").get("assisted") or notes.get(name) == "assisted"
-        }
         self.ticks = _common(self._select(NEEDED))  # those on which every racer has a state and a verdict
         if not len(self.ticks):
             raise InputError(f"{path}: no drone flies in this bag; no tick has both a state and a status")
@@ -102,7 +96,8 @@ class Recording:
             with suppress(InputError):  # in a task with no camera, this topic is someone else's
                 image = series[topics.IMAGE].at(tick)
             joints, shapes = series[topics.JOINTS].at(tick), series[topics.SCENE].at(tick)
-            racers.append(racer_frame(name, wire, status, joints, shapes, image, "assisted" * (name in self._assisted)))
+            note = "assisted" if self._contents.histories[name].assisted else ""
+            racers.append(racer_frame(name, wire, status, joints, shapes, image, note))
             statuses.append(status)
         lately = self.ticks.searchsorted([tick - STALE, tick], "right")
         lost = lately[0] == lately[1] and ahead >= STALE
@@ -151,4 +146,4 @@ class Recording:
                     flying = statuses.nearest(tick - 1, episode.start).wait == 0
                     meter.add(np.array([joints.at(tick)[:2]]), np.array([flying]))
             result = result | {"effort": meter.means()[0]}
-        return result | ({"assisted": True} if racer in self._assisted else {})
+        return result | self._contents.histories[racer].marks(episode.start)

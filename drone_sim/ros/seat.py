@@ -19,6 +19,7 @@ from drone_sim.ros.base import EVERY_TICK, FROM_ANYONE, HISTORY, LIVE, RaceNode
 from drone_sim.ros.peer import Peer
 from drone_sim.settings.schema import Racer, Settings
 from drone_sim.task import Task
+from drone_sim.tunings import Tunings
 from drone_sim.world import LIE_STILL, World, noise_levels
 
 STOPPED = (0.0, 0.0, np.nan)
@@ -35,7 +36,7 @@ class Seat:
         self.pilot: dict[str, Any] = {}  # what our own controller node says of itself
         self.peer = Peer(node.launcher)
         self.silent = ""  # the fault for which the race has stopped waiting for it
-        self._tunings: dict[int, dict[str, Any]] = {}  # its parameters, by the clock's tick from which they held
+        self._tunings = Tunings()
         self._last_stamp, self._surplus, self._trust_graph_from = -1, 0, 0.0
         self._truth = messages.blank_odometry(name)
         self._odom = messages.blank_odometry(name, noise_levels(settings.conditions).tolist())
@@ -121,23 +122,13 @@ class Seat:
 
     def episode(self) -> dict[str, Any]:
         result = self.status.result(self._settings, self.tick) | {"effort": self._effort.means()[0]}
-        marks = {"faults": self.faults, "assisted": self.pilot.get("assisted"), "retuned": self._retunings()}
+        retuned = self._tunings.changes(self._start)
+        marks = {"faults": self.faults, "assisted": self.pilot.get("assisted"), "retuned": retuned}
         return result | {name: mark for name, mark in marks.items() if mark}
 
     def parameters(self) -> dict[str, Any] | None:
         """Those with which its controller began this episode, if it has said."""
-        first = max((tick for tick in self._tunings if tick <= self._start), default=min(self._tunings, default=None))
-        return None if first is None else self._tunings[first]
-
-    def _retunings(self) -> list[dict[str, Any]]:
-        """Each change of its parameters in this episode, with the first tick that was flown with it."""
-        changes, before = [], self.parameters() or {}
-        for tick, after in sorted(self._tunings.items()):
-            if tick > self._start and after != before:
-                changed = {name: value for name, value in after.items() if before.get(name) != value}
-                changes.append({"tick": tick - self._start, "parameters": changed})
-                before = after
-        return changes
+        return self._tunings.at(self._start)
 
     def _mark(self, fault: str) -> None:
         self.faults.append({"tick": self.tick - self._start, "fault": fault})
@@ -155,8 +146,7 @@ class Seat:
 
     def _on_pilot(self, message: String) -> None:
         self.pilot = json.loads(message.data)
-        if "parameters" in self.pilot:
-            self._tunings[self.pilot["since"]] = self.pilot["parameters"]
+        self._tunings.hear(self.pilot)
         if self.pilot["state"] in ("failed", "quit") and not self.silent and self.status.phase != "finished":
             if self.pilot["state"] == "quit":  # a person's choice is no error
                 self.silent = "quit"

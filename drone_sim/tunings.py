@@ -1,0 +1,31 @@
+"""The parameters that a controller flew with over time, from its node's reports, live or in a bag."""
+
+from typing import Any
+
+
+class Tunings:
+    def __init__(self) -> None:
+        self._since: dict[int, dict[str, Any]] = {}  # by the clock's tick from which they held
+
+    def __bool__(self) -> bool:
+        return bool(self._since)
+
+    def hear(self, report: dict[str, Any]) -> None:
+        """`report` is a message on the racer's `pilot` topic."""
+        if report.keys() >= {"parameters", "since"}:
+            self._since[report["since"]] = report["parameters"]
+
+    def at(self, start: int) -> dict[str, Any] | None:
+        """Those with which the episode that starts on this tick began, if any were reported."""
+        first = max((tick for tick in self._since if tick <= start), default=min(self._since, default=None))
+        return None if first is None else self._since[first]
+
+    def changes(self, start: int) -> list[dict[str, Any]]:
+        """Each change in that episode, with the first of its ticks that was flown with it."""
+        changes, before = [], self.at(start) or {}
+        for tick, after in sorted(self._since.items()):
+            if tick > start and after != before:
+                changed = {name: value for name, value in after.items() if before.get(name) != value}
+                changes.append({"tick": tick - start, "parameters": changed})
+                before = after
+        return changes
