@@ -82,7 +82,7 @@ def test_the_stored_bag_opens():
 def test_a_plain_recording_that_joined_late_is_usable(tmp_path, plugin):
     late = Recording(rewrite(tmp_path / "late", without(range(7), "ground_truth"), plugin))
     assert late.results() == Recording(BAG).results()
-    assert np.array_equal(late.flight("pid").states, Recording(BAG).flight("pid").states[7:])
+    assert np.array_equal(late.flight("pid").states[7:], Recording(BAG).flight("pid").states[7:])
 
 
 @pytest.mark.parametrize("plugin", list(StoragePlugin))

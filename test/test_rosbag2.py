@@ -3,12 +3,14 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 import zstandard
 from flights import STORED
 from rewriting import BAG, TYPES, rewrite, without
 from rosbags.rosbag2 import CompressionMode, StoragePlugin, Writer
 
+from drone_rl.apprentice.airfield import read_log
 from drone_sim.bags.contents import Contents
 from drone_sim.bags.recording import Recording
 from drone_sim.bags.timeline import Gap
@@ -101,6 +103,26 @@ def test_without_the_results_faults_and_changes_of_parameters_are_kept(tmp_path)
     (episode,) = Recording(bag).results()[0].episodes
     assert episode["faults"] == [{"tick": 99, "fault": "exception: ValueError"}]
     assert (episode["retuned"], episode["stopped_at"]) == ([{"tick": 40, "parameters": {"b": 2}}], 99)
+
+
+def test_a_flight_has_true_times_and_invents_nothing(cli, tmp_path):
+    lost = [*range(10), *range(30, 121)]
+    bag = rewrite(tmp_path / "bag", without(lost))
+    flight, whole = Recording(bag).flight("pid"), Recording(BAG).flight("pid")
+    whole.states[lost] = whole.thrusts[np.array(lost[1:]) - 1] = np.nan
+    assert np.array_equal(flight.states, whole.states, equal_nan=True)
+    assert np.array_equal(flight.thrusts, whole.thrusts, equal_nan=True)
+    status, output = cli("eval", "--controller", "pid", "--episodes", 1, "--bag", bag, "--report", tmp_path / "report")
+    assert status == 0 and "lacks ticks" in output
+
+
+@pytest.mark.parametrize("topic", ["odom", "joint_states", "status"])
+def test_the_apprentice_learns_nothing_across_a_gap(tmp_path, topic):
+    (whole,) = read_log(BAG, None).flights
+    flights = read_log(rewrite(tmp_path / "bag", without(range(30, 121), topic)), None).flights
+    assert [(sortie.start, len(sortie.states)) for sortie in flights] == [(0, 30), (121, 60)]
+    assert np.array_equal(flights[1].states, whole.states[121:])
+    assert np.array_equal(flights[1].commands, whole.commands[121:])
 
 
 def reset_at_tick_120(topic, message):

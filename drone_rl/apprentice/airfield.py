@@ -29,7 +29,7 @@ class Log:
     flights: list[Sortie]
 
     def demonstration(self) -> Demonstration:
-        """The flight up to its first crash."""
+        """The flight up to its first crash or gap."""
         if (task := self.settings.options.task) != TASK:
             raise InputError(f"{self.path}: a flight in the task {task} shows no manoeuvre; give it with --bag")
         layout = self.settings.courses[0].layout if self.settings.courses else None
@@ -37,7 +37,7 @@ class Log:
         conditions = self.settings.conditions
         end = sortie.start + len(sortie.states) + conditions.observation_delay + 1
         if np.count_nonzero((sortie.start - conditions.command_delay <= bounds) & (bounds <= end)) < 2:
-            raise InputError(f"{self.path}: the flight crashes or ends before one whole repetition")
+            raise InputError(f"{self.path}: the flight has a gap, crashes or ends before one whole repetition")
         return Demonstration(sortie, layout)
 
 
@@ -50,12 +50,13 @@ def read_log(path: Path, racer: str | None) -> Log:
         raise InputError(f"{path}: {unknown('racer', str(racer), sources)}")
     name = str(racer) if len(sources) > 1 else next(iter(sources))
     series = recording.series[name]
-    for topic in (topics.ODOM, topics.JOINTS):
+    for topic in (topics.ODOM, topics.JOINTS, topics.STATUS):
         if series[topic].first is None:
             raise InputError(f"{path}: the topic /{name}/{topic} was not recorded")
-    flight, span = recording.flight(name, topics.ODOM), recording.last_episode(name)
-    start = span.start - series[topics.STATUS].at(span.start).start_tick
-    flights = sorties(Told.of(recording.settings), flight.states, flight.thrusts, flight.flying, start)
+    flight = recording.flight(name, topics.ODOM)
+    # A gap cuts the flight as a crash does, so that nothing is learned from ticks that were not recorded.
+    recorded = np.isfinite(flight.states[:, 0]) & np.r_[True, np.isfinite(flight.thrusts[:, 0])]
+    flights = sorties(Told.of(recording.settings), flight.states, flight.thrusts, flight.flying & recorded)
     if not flights:
         raise InputError(f"{path}: the recording ends as the flight begins")
     return Log(path, name, _pinned(recording.settings), flights)

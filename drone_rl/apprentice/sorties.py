@@ -24,14 +24,14 @@ class Demonstration:
     layout: dict[str, Any] | None  # the manoeuvre that the pilot meant to fly
 
 
-def sorties(told: Told, odometry: np.ndarray, commands: np.ndarray, flying: np.ndarray, start: int = 0) -> list[Sortie]:
-    """Cut a log at its crashes. Row k of each array is from the tick `start` + k."""
+def sorties(told: Told, odometry: np.ndarray, commands: np.ndarray, flying: np.ndarray) -> list[Sortie]:
+    """Cut a log at its crashes. Row k of each array is from the tick k."""
     late = told.conditions.command_delay
     delay = late + told.conditions.observation_delay
     commands = commands.clip(told.thrust_min, told.thrust_max)
     edges = np.flatnonzero(np.diff(np.r_[0, flying, 0])).reshape(-1, 2).tolist()
     return [
-        Sortie(odometry[first + delay : end], commands[first : end - delay - 1], start + first + late)
+        Sortie(odometry[first + delay : end], commands[first : end - delay - 1], first + late)
         for first, end in edges
         if end - first > delay + 1
     ]

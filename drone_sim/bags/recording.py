@@ -16,7 +16,7 @@ from drone_sim.bags.timeline import describe_gaps, find_episodes, find_gaps
 from drone_sim.errors import InputError
 from drone_sim.results import Flight, RacerResult, racer_results
 from drone_sim.scene import Frame
-from drone_sim.units import TICK, ticks
+from drone_sim.units import STATE_NAMES, TICK, ticks
 from drone_sim.view.frames import racer_frame
 
 NEEDED = (topics.GROUND_TRUTH, topics.STATUS)  # a racer cannot be shown without these
@@ -104,22 +104,25 @@ class Recording:
         over = all(status.phase == "finished" for status in statuses)
         return Frame((tick - episode.start) * TICK, racers, "finished" if over else "not recorded" if lost else "")
 
-    def last_episode(self, racer: str) -> range:
-        """The recorded ticks of the episode that the results are about."""
-        start = self.series[racer][topics.STATUS].at(self.ticks[-1]).start_tick
-        return range(self.ticks[self.ticks.searchsorted(start)], self.ticks[-1] + 1)
-
     def flight(self, racer: str, source: str = topics.GROUND_TRUTH) -> Flight:
-        """The last episode, with states from `ground_truth` or `odom`."""
+        """The last episode from its first tick, with states from `ground_truth` or `odom`.
+
+        A state or thrust that the bag lacks is NaN. So is a state with no verdict, which may hide a crash.
+        """
         from drone_sim.odometry import decode
 
-        series, span = self.series[racer], self.last_episode(racer)
-        statuses = [series[topics.STATUS].at(tick) for tick in span]
-        # Joint states give the thrusts that led to their tick.
-        thrusts = [(series[topics.JOINTS].at(tick) or (0.0, 0.0))[:2] for tick in span[1:]]
+        series, start, end = self.series[racer], self.episodes[-1].start, self.episodes[-1].span.stop
+        states, thrusts = np.full((end - start, len(STATE_NAMES)), np.nan), np.full((end - start - 1, 2), np.nan)
+        for tick in _common([series[source], series[topics.STATUS]]).tolist():
+            if start <= tick < end:
+                states[tick - start] = decode(series[source].at(tick))
+        for tick in series[topics.JOINTS].ticks().tolist():
+            if start < tick < end:  # joint states give the thrusts that led to their tick
+                thrusts[tick - start - 1] = series[topics.JOINTS].at(tick)[:2]
+        statuses = [series[topics.STATUS].nearest(tick, start) for tick in range(start, end)]
         return Flight(
-            states=np.array([decode(series[source].at(max(tick, series[source].first or 0))) for tick in span]),
-            thrusts=np.array(thrusts).reshape(-1, 2),
+            states=states,
+            thrusts=thrusts,
             scores=np.array([status.score for status in statuses]),
             flying=np.array([status.wait == 0 for status in statuses]),
         )
@@ -137,13 +140,10 @@ class Recording:
         """Its effort is over the ticks whose thrusts were recorded."""
         from drone_sim.effort import EffortMeter
 
-        episode, statuses, joints = self.episodes[-1], *(self.series[racer][t] for t in (topics.STATUS, topics.JOINTS))
-        result = statuses.nearest(episode.span[-1], episode.start).result(self.settings, episode.span[-1])
-        if joints:
-            meter = EffortMeter(self.settings.drone, 1)
-            for tick in joints.ticks().tolist():
-                if episode.start < tick < episode.span.stop:
-                    flying = statuses.nearest(tick - 1, episode.start).wait == 0
-                    meter.add(np.array([joints.at(tick)[:2]]), np.array([flying]))
-            result = result | {"effort": meter.means()[0]}
-        return result | self._contents.histories[racer].marks(episode.start)
+        episode, flight, meter = self.episodes[-1], self.flight(racer), EffortMeter(self.settings.drone, 1)
+        status = self.series[racer][topics.STATUS].nearest(episode.span[-1], episode.start)
+        for thrusts, flying in zip(flight.thrusts, flight.flying, strict=False):
+            meter.add(thrusts[None], flying & np.isfinite(thrusts[:1]))
+        effort = {"effort": meter.means()[0]} if self.series[racer][topics.JOINTS] else {}
+        marks = self._contents.histories[racer].marks(episode.start)
+        return status.result(self.settings, episode.span[-1]) | effort | marks

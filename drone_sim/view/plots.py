@@ -53,17 +53,21 @@ def flight_paths(flights: Mapping[str, Flight], colours: Mapping[str, str], sett
     figure = Figure(figsize=(max(4.5, min(9, 4.5 * columns)), rows * min(4.5, 9 / columns) + 0.3))
     shown = slice(0, ticks(PATH_SECONDS) + 1)
     reach = np.concatenate([flight.states[shown, :2] for flight in flights.values()])
+    reach = reach[np.isfinite(reach[:, 0])]  # a bag may lack ticks
     middle, half = (reach.max(0) + reach.min(0)) / 2, np.ptp(reach, axis=0).max() / 2 + 1
     for number, (name, flight) in enumerate(flights.items(), 1):
         axes = figure.add_subplot(rows, columns, number)
         path = np.where(flight.flying[shown, None], flight.states[shown, :2], np.nan)
         axes.plot(*path.T, color=colours[name], linewidth=1.2)
-        scored = np.flatnonzero(np.diff(flight.scores[shown]) > 0) + 1
-        crashed = np.flatnonzero(np.diff(flight.flying[shown].astype(int)) < 0) + 1
+        known = np.isfinite(flight.states[shown, 0])  # what happened in a gap has no place on the plot
+        scored = np.flatnonzero((np.diff(flight.scores[shown]) > 0) & known[:-1]) + 1
+        crashed = np.flatnonzero((np.diff(flight.flying[shown].astype(int)) < 0) & known[:-1]) + 1
         axes.plot(*flight.states[scored, :2].T, "ko", markersize=3.5)
         axes.plot(*flight.states[crashed, :2].T, "rx", markersize=8)
         axes.plot(*flight.states[0, :2], "ko", markerfacecolor="white")
-        axes.set(title=f"{name}: {flight.scores[shown][-1]}", xlabel="x (m)", aspect="equal")
+        score = flight.scores[shown][known][-1] if known.any() else "not recorded"
+        axes.set(title=f"{name}: {score}" + ", with gaps" * bool(known.any() and not known.all()))
+        axes.set(xlabel="x (m)", aspect="equal")
         axes.set(xlim=(middle[0] - half, middle[0] + half), ylim=(middle[1] - half, middle[1] + half))
         axes.set_ylabel("z (m)" if (number - 1) % columns == 0 else "")
     return png(figure)
