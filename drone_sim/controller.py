@@ -42,7 +42,7 @@ class Observation:
     x, z, pitch, vx, vz, pitch_rate = map(_column, range(6))
 
     def __post_init__(self) -> None:
-        self.__dict__.update(self.sensed)  # far quicker to read than through `__getattr__`
+        self.__dict__ = self.sensed | self.__dict__  # far quicker to read than through `__getattr__`
 
     def __getattr__(self, name: str) -> np.ndarray:
         has = ", ".join([*STATE_NAMES, *self.__dict__.get("sensed", ())])

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from drone_sim.cli.main import COMMANDS
 from drone_sim.cli.options import Parser
 from drone_sim.errors import DroneSimError
+from drone_sim.ros.version import check_rclpy
 from drone_sim.settings.defaults import shipped
 from drone_sim.settings.schema import Options
 
@@ -34,3 +35,4 @@ def require_ros() -> None:
             "a live race needs ROS 2, and rclpy is not installed. Source a ROS 2 installation (Jazzy or later), "
             "or on x86-64 Linux run `pip install '.[ros]'` in the drone_sim folder. `drone-sim eval` needs neither"
         )
+    check_rclpy()

@@ -172,8 +172,7 @@ class Follower(RaceNode):
         raise NotImplementedError
 
     def _on_settings(self, message: String) -> None:
-        announcement = json.loads(message.data)
-        if self._race is None and self.launcher in (0, announcement["launcher"]):
+        if self._race is None and self.launcher in (0, (announcement := json.loads(message.data))["launcher"]):
             self._race = announcement["race"]
             self._simulator.identify(announcement.get("process"))
             settings = Settings.model_validate(announcement["settings"])

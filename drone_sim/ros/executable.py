@@ -4,6 +4,7 @@ import signal
 import sys
 
 from drone_sim.errors import EXPLAINED, InputError, explain
+from drone_sim.ros.version import check_rclpy
 
 NODES = ("simulator", "referee", "recorder", "viewer", "controller")
 
@@ -19,6 +20,7 @@ def main(name: str) -> None:
 
 
 def _run(name: str) -> int:
+    check_rclpy()
     from rclpy.utilities import remove_ros_args
 
     from drone_sim.racers import name_racers

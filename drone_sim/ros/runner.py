@@ -21,6 +21,7 @@ from drone_sim.loading import flown_by_person
 from drone_sim.racers import name_racers
 from drone_sim.ros.base import RaceNode
 from drone_sim.ros.graph import NodeSpec
+from drone_sim.ros.logs import log_arguments
 from drone_sim.ros.network import confine_discovery
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -50,7 +51,7 @@ def _load(module: str, name: str) -> Callable[..., RaceNode]:
 
 def start_ros(network: bool, arguments: Sequence[str] = ()) -> None:
     confine_discovery(network)
-    rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
+    rclpy.init(args=[*log_arguments(), *arguments], signal_handler_options=SignalHandlerOptions.NO)
 
 
 def run_nodes(specs: Sequence[NodeSpec]) -> int:

@@ -4,13 +4,11 @@ import json
 import math
 import os
 import time
-import uuid
 from collections.abc import Callable
 from typing import Any
 
 from builtin_interfaces.msg import Time
 from rcl_interfaces.msg import SetParametersResult
-from rclpy.duration import Duration
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
 from std_srvs.srv import SetBool, Trigger
@@ -21,11 +19,12 @@ from drone_sim.liveness import OwnTime
 from drone_sim.registry import TASKS
 from drone_sim.results import RacerResult, results_document, write_results
 from drone_sim.ros import messages
-from drone_sim.ros.base import EVERY_TICK, HISTORY, LATCHED, LIVE, PATIENCE, RaceNode
+from drone_sim.ros.announcer import Announcer
+from drone_sim.ros.base import EVERY_TICK, HISTORY, LIVE, PATIENCE, RaceNode
 from drone_sim.ros.graph import check_race
 from drone_sim.ros.network import claim_domain, second_race_error
 from drone_sim.ros.pacer import Pacer
-from drone_sim.ros.peer import Peer, own_process
+from drone_sim.ros.peer import Peer
 from drone_sim.ros.roll_call import PRESS_A_KEY, QUIET, roll_call
 from drone_sim.ros.rosbag2 import BagTools
 from drone_sim.ros.seat import Seat
@@ -53,20 +52,14 @@ class Simulator(RaceNode):
             self.declare(name, shown, fields[name].description, read_only=name != "speed", resolved=True)
         check_race(settings, starts_nodes=False)
         self._claim, self._bag_tools = claim_domain(), BagTools(self, settings)
-        if os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] != "LOCALHOST":
+        if options.network:
             time.sleep(LOOK_AROUND)
             self._bag_tools.refuse_a_player()
             if self.count_publishers(topics.STATE):
                 raise second_race_error()
 
-        self._race, self._phase, self._banner = uuid.uuid4().hex, "starting", ""
-        self._announced: dict[str, Any] = {}
-        self._announced_at = 0.0
-        self._state = self.create_publisher(String, topics.STATE, LATCHED)
-        self._results = self.create_publisher(String, topics.RESULTS, LATCHED)
+        self._phase, self._banner, self._announcer = "starting", "", Announcer(self)
         self._publish_clock = self.create_publisher(Clock, topics.CLOCK, EVERY_TICK).publish
-        self._settings_topic = self.create_publisher(String, topics.SETTINGS, LATCHED)
-        self._published: Settings | None = None
         self._document: dict[str, Any] | None = None
         self._recorded = -1 if options.record else math.inf
         self._steps_left = math.inf  # finite while paused
@@ -125,8 +118,7 @@ class Simulator(RaceNode):
         for seat in self._seats:
             seat.step()
         self._publish()
-        if self._tick % TICK_RATE == 0:  # so that any stretch of a bag says what was flown
-            self._publish_settings(again=True)
+        self._announcer.repeat_settings(self._tick)
 
     def _recorder_behind(self) -> bool:
         return self._tick - max(self._recorded, self._start - 1) >= UNSAVED_TICKS
@@ -152,8 +144,8 @@ class Simulator(RaceNode):
             peer.heard()
 
     def _watch(self) -> None:
-        if not self._published:  # not sooner, since nodes that have the settings expect signs of life
-            self._publish_settings()
+        if not self._announcer.settings:  # not sooner, since nodes that have the settings expect signs of life
+            self._announcer.announce_settings(self.settings)
         if self._phase != "finished":
             self._bag_tools.check_for_a_player()
         in_phase, waited = self._in_phase.seconds(), time.monotonic() - self._tick_began
@@ -192,7 +184,7 @@ class Simulator(RaceNode):
             self._banner = banner or ""
 
     def _start_clock(self) -> None:
-        self._publish_settings()
+        self._announcer.announce_settings(self._as_flown())
         self._enter("countdown" if any(seat.pilot.get("person") for seat in self._seats) else "running")
 
     def _watch_race(self, waited: float) -> None:
@@ -222,23 +214,19 @@ class Simulator(RaceNode):
         if paused:
             self._tick_began, self._repeat_at = time.monotonic(), 0.0
 
-    def _publish_settings(self, *, again: bool = False) -> None:
-        """With each racer's parameters as it flies them, which its node may have been given by ROS."""
+    def _as_flown(self) -> Settings:
+        """The settings with each racer's parameters as it flies them, which its node may have been given by ROS."""
         racers = [
             racer if (flown := seat.parameters()) is None else racer.model_copy(update={"parameters": flown})
             for racer, seat in zip(self.settings.racers, self._seats, strict=True)
         ]
-        if (settings := self.settings.model_copy(update={"racers": racers})) != self._published or again:
-            self._published = settings
-            race = {"format": topics.SETTINGS_FORMAT, "race": self._race, "launcher": self.launcher}
-            announcement = race | {"process": own_process(), "settings": settings.model_dump(mode="json")}
-            self._settings_topic.publish(messages.json_message(announcement))
+        return self.settings.model_copy(update={"racers": racers})
 
     def _finish(self) -> None:
         results = [RacerResult(seat.name, [seat.episode()]) for seat in self._seats]
-        self._publish_settings()
-        self._document = results_document(self._published or self.settings, results)
-        self._results.publish(messages.json_message(self._document))
+        self._announcer.announce_settings(settings := self._as_flown())
+        self._document = results_document(settings, results)
+        self._announcer.announce_results(self._document)
         self._enter("finished")
 
     def attend(self) -> None:
@@ -246,19 +234,14 @@ class Simulator(RaceNode):
         self._announce(self._phase)
 
     def _announce(self, phase: str) -> None:
-        """On each change, and twice a second as a sign of life."""
-        notes = {seat.name: seat.note for seat in self._seats}
-        state = {"race": self._race, "phase": phase, "banner": self._banner, "notes": notes}
-        if state != self._announced or time.monotonic() > self._announced_at + 0.5:
-            self._announced, self._announced_at = state, time.monotonic()
-            self._state.publish(messages.json_message(state))
+        self._announcer.announce_state(phase, self._banner, {seat.name: seat.note for seat in self._seats})
 
     def close(self) -> None:
         if self.stopped_by and self._phase == "running":  # the results so far, marked as stopped early
             self._finish()
         self._announce("failed" if self.failed else "closed")
         if self.launcher != os.getpid():
-            self._state.wait_for_all_acked(Duration(seconds=0.5))
+            self._announcer.wait_until_heard()
         self._claim.close()
         if self._document:
             try:
