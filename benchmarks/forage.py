@@ -18,11 +18,11 @@ from matplotlib.figure import Figure
 
 from drone_rl.dqn import DqnAgent
 from drone_rl.learner import Learner
-from drone_rl.recipes import DqnRecipe, shipped_recipe
-from drone_sim.comparison import Estimate
-from drone_sim.parallel import Workers
+from drone_rl.training.settings import DqnHyperparameters, shipped_recipe
+from drone_sim.evaluation.statistics import Estimate
+from drone_sim.support.parallel import Workers
+from drone_sim.support.progress import progress_bar
 from drone_sim.view.plots import STYLE, png
-from drone_sim.view.progress import progress_bar
 from drone_sim.view.table import print_table
 
 EPISODES, WINDOW, SOLVED = 300, 100, 13
@@ -60,7 +60,7 @@ def train(variant: str, seed: int) -> list[tuple[int, float]]:
     """Each training episode's score, and the seconds at which it ended."""
     torch.set_num_threads(1)
     usual, changes = shipped_recipe("dqn", "forage"), VARIANTS[variant]
-    recipe = DqnRecipe.model_validate(usual | changes | {"env": usual["env"] | changes.get("env", {})})
+    recipe = DqnHyperparameters.model_validate(usual | changes | {"env": usual["env"] | changes.get("env", {})})
     episodes: list[tuple[int, float]] = []
     began = 0.0
 

@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 
 import drone_rl  # noqa: F401
-from drone_sim.evaluation import trace
+from drone_sim.evaluation.run import trace
 from drone_sim.settings.resolve import resolve
 
 CONTROLLERS = {

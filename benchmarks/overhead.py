@@ -4,7 +4,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from drone_sim.evaluation import evaluate
+from drone_sim.evaluation.run import evaluate
 from drone_sim.settings.resolve import resolve
 
 HOVER = """

@@ -8,8 +8,8 @@ import gymnasium
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 
-from drone_rl.recipes import SacRecipe
 from drone_rl.seeds import FIRST_DRAWN_SEED
+from drone_rl.training.settings import SacHyperparameters
 
 
 class OurVecEnv(VecEnv):
@@ -70,7 +70,7 @@ def shared_settings(recipe: Any) -> dict[str, Any]:
 
 
 def peer_sac(
-    library: str, recipe: SacRecipe, seed: int, *, ours: bool
+    library: str, recipe: SacHyperparameters, seed: int, *, ours: bool
 ) -> tuple[Any, Callable[[], dict[str, np.ndarray]]]:
     """The model, with our settings or its own, and a function that exports its actor."""
     env = OurVecEnv(recipe.env, recipe.envs if ours else 1, seed)

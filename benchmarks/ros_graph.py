@@ -20,9 +20,9 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 
 from drone_sim.bags.recording import Recording
-from drone_sim.evaluation import evaluate
+from drone_sim.evaluation.run import evaluate
+from drone_sim.messages.topics import peek_tick
 from drone_sim.settings.resolve import resolve
-from drone_sim.topics import peek_tick
 from drone_sim.view.table import print_table
 
 STARTERS = {"one process": lambda options: [*CLI, "race", *(f"--{k}={v}" for k, v in options.items())]}

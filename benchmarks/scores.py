@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from drone_sim.comparison import Estimate
-from drone_sim.parallel import Workers
-from drone_sim.results import racer_results
-from drone_sim.study import Study
+from drone_sim.evaluation.comparison import Comparison
+from drone_sim.evaluation.results import racer_results
+from drone_sim.evaluation.statistics import Estimate
+from drone_sim.support.parallel import Workers
 from drone_sim.view.table import print_table
 
 
@@ -36,7 +36,9 @@ def main() -> None:
             "20 courses near the walls": {"course": wall_courses(Path(folder), 20)},
         }
         for column, options in columns.items():
-            document = Study({"controller": arguments.controllers} | options, None).run(Workers(jobs=arguments.jobs))
+            document = Comparison({"controller": arguments.controllers} | options, None).run(
+                Workers(jobs=arguments.jobs)
+            )
             for result in racer_results(document):
                 score = Estimate.of_scores(result.episodes)
                 rows[result.controller][column] = f"{score} ({sum(e['crashes'] for e in result.episodes)})"

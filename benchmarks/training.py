@@ -39,8 +39,8 @@ class Stopwatch:
         self.start_up, self.seconds, self.due, self.last = 0.0, 0.0, 0.2, 0.0
 
     def goes_on(self, updates: int, policy: Callable[[], Any]) -> bool:
-        from drone_rl.recipes import Job
-        from drone_rl.training import validate_policy
+        from drone_rl.training.run import validate_policy
+        from drone_rl.training.settings import RunOptions
         from drone_sim.policy_file import write_policy
 
         if updates < UNTIMED_UPDATES:
@@ -49,7 +49,9 @@ class Stopwatch:
         self.seconds += time.perf_counter() - self.last
         if self.seconds >= self.due:
             write_policy(self.folder / "policy.safetensors", policy())
-            score = validate_policy(self.folder / "policy.safetensors", Job(out=self.folder, preview=self.preview)).mean
+            score = validate_policy(
+                self.folder / "policy.safetensors", RunOptions(out=self.folder, preview=self.preview)
+            ).mean
             self.curve.append((self.seconds, score))
             self.due = self.seconds * (1.05 if score > 0.75 * self.goal else 1.15)
             if score > self.goal or self.seconds > self.limit:
@@ -63,12 +65,12 @@ def run(case: str, seed: int, watch: Stopwatch) -> None:
 
     from drone_rl.dqn import DqnAgent
     from drone_rl.learner import Learner
-    from drone_rl.recipes import DqnRecipe, SacRecipe, shipped_recipe
     from drone_rl.sac import SacAgent
+    from drone_rl.training.settings import DqnHyperparameters, SacHyperparameters, shipped_recipe
     from drone_sim.policy_file import Policy
 
     trainer = CASES[case][0]
-    agent, model = (DqnAgent, DqnRecipe) if trainer == "dqn" else (SacAgent, SacRecipe)
+    agent, model = (DqnAgent, DqnHyperparameters) if trainer == "dqn" else (SacAgent, SacHyperparameters)
     recipe: Any = model.model_validate(shipped_recipe(agent.controller, "race"))
     if trainer in ("sac", "dqn"):
         torch.set_num_threads(1)  # the default of `drone-sim train`; the peers keep theirs, which is every core

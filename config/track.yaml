@@ -11,7 +11,7 @@ track:
 tracker:
   guard: false
 
-# From benchmarks/track_tuning.py.
+# From benchmarks/track/tuning.py.
 blob:
   guard: false
   redness: 0.315

@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from drone_controllers.answers import as_decision
-from drone_controllers.estimator import Estimator
-from drone_controllers.guard import WallGuard
+from drone_controllers.control.answers import as_decision
+from drone_controllers.control.estimator import Estimator
+from drone_controllers.control.guard import WallGuard
 from drone_sim.controller import Briefing, Controller, Observation
 from drone_sim.settings.section import Section
 

@@ -3,18 +3,18 @@
 import numpy as np
 
 from drone_controllers.autopilot import AutopilotParameters
-from drone_controllers.forage_features import FORWARD, RAYS, TURN_LEFT, TURN_RIGHT, ForageHarness
-from drone_controllers.learned import Harnessed
+from drone_controllers.forage.features import FORWARD, RAYS, TURN_LEFT, TURN_RIGHT, ForageAdapter
+from drone_controllers.learned.policy import PolicyController
 from drone_sim.controller import Briefing, Observation
-from drone_sim.rng import uniform
-from drone_sim.tasks.forage import PERIOD, REACH
+from drone_sim.support import streams
+from drone_sim.support.rng import uniform
+from drone_sim.tasks.forage.rules import PERIOD, REACH
 
-CHOICE_STREAM = 122
 MIDDLE = RAYS // 2
 TOO_CLOSE = 2.5  # m to a blue or a wall straight ahead
 
 
-class Forager(Harnessed):
+class Forager(PolicyController):
     """Chooses among the four actions from the 37 observations."""
 
     tasks = ("forage",)
@@ -22,7 +22,7 @@ class Forager(Harnessed):
 
     def __init__(self, briefing: Briefing, parameters: AutopilotParameters) -> None:
         super().__init__(briefing, parameters)
-        self.harness = ForageHarness(briefing, {"memory": False})
+        self.harness = ForageAdapter(briefing, {"memory": False})
 
 
 class Random(Forager):
@@ -31,7 +31,7 @@ class Random(Forager):
     def choose(self, features: np.ndarray, observation: Observation) -> np.ndarray:
         # A controller gets no seed. The bits of the heading, which starts at random, stand in for one.
         seeds = np.abs(observation.aim).view(np.int64).tolist()
-        return np.array([int(4 * uniform(seed, CHOICE_STREAM, observation.tick)) for seed in seeds])
+        return np.array([int(4 * uniform(seed, streams.RANDOM_FORAGER, observation.tick)) for seed in seeds])
 
 
 class Follower(Forager):

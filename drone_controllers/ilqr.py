@@ -15,8 +15,8 @@ only the state's part is read. Sizes are part of the record types, so the loops 
 
 import numpy as np
 
-from drone_sim.jit import Record, fields, kernel
-from drone_sim.physics import clip
+from drone_sim.support.jit import Record, fields, kernel
+from drone_sim.support.maths import clip
 
 SMALLEST_FRACTION = 0.03  # of the full step, where the line search gives up
 SUFFICIENT = 0.05  # the share of the predicted gain that a step must deliver

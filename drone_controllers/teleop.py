@@ -5,19 +5,19 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from drone_controllers.estimator import Estimator
-from drone_controllers.forage_features import (
+from drone_controllers.control.estimator import Estimator
+from drone_controllers.control.velocity import clear_integrals, hold_velocity, loops
+from drone_controllers.forage.features import (
     BACKWARD,
     FORWARD,
     STAND_STILL,
     TURN_LEFT,
     TURN_RIGHT,
-    ForageHarness,
+    ForageAdapter,
 )
-from drone_controllers.pid import clear_integrals, hold_velocity, loops
 from drone_sim.controller import Briefing, KeyboardController, Observation
 from drone_sim.settings.section import Section
-from drone_sim.tasks.forage import PERIOD
+from drone_sim.tasks.forage.rules import PERIOD
 from drone_sim.units import ticks
 
 DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, 1), "down": (0, -1)}
@@ -50,7 +50,7 @@ class Teleop(KeyboardController):
         self._velocity = np.zeros(2)
         self._releases_known = self._swapped = False
         self._pressed = False
-        self._forager = ForageHarness(briefing, {"memory": False}) if briefing.aimed else None
+        self._forager = ForageAdapter(briefing, {"memory": False}) if briefing.aimed else None
         self._latched = self._tapped = ""
 
     def _mode(self, releases_known: bool) -> str:
@@ -98,7 +98,7 @@ class Teleop(KeyboardController):
         self._estimator.commit(command)
         return command
 
-    def _steer(self, forager: ForageHarness, states: np.ndarray, observation: Observation) -> np.ndarray:
+    def _steer(self, forager: ForageAdapter, states: np.ndarray, observation: Observation) -> np.ndarray:
         """The same four actions at the same rate as any forager, and standing still."""
         if observation.tick % PERIOD == 0:
             forager.observe(states, observation)

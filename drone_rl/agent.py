@@ -10,14 +10,14 @@ from gymnasium.spaces import Box
 from llvmlite.binding import get_host_cpu_features
 
 from drone_rl.mlp import Mlp
-from drone_rl.recipes import Job, Recipe
 from drone_rl.replay import Replay
+from drone_rl.training.settings import Hyperparameters, RunOptions
 
 
 class Agent(ABC):
     controller: ClassVar[str]  # the registered controller that flies what it exports
 
-    def __init__(self, recipe: Recipe, spaces: tuple[Box, Any], seed: int, device: torch.device) -> None:
+    def __init__(self, recipe: Hyperparameters, spaces: tuple[Box, Any], seed: int, device: torch.device) -> None:
         self.device = device
         self.spaces = spaces  # of what `perceive` gives, and of actions
         self.dtype = _precision(recipe.precision, device)
@@ -31,7 +31,7 @@ class Agent(ABC):
         self.networks.append(network)
         return network
 
-    def prepare(self, job: Job, log: Callable[[str, float, int], None]) -> None:  # noqa: B027
+    def prepare(self, job: RunOptions, log: Callable[[str, float, int], None]) -> None:  # noqa: B027
         """Whatever a new run learns before it gathers experience. `log` takes a name, a value and a step."""
 
     def perceive(self, observations: np.ndarray, fresh: np.ndarray, progress: float) -> np.ndarray:

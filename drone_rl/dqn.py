@@ -7,14 +7,16 @@ from torch import Tensor
 
 from drone_rl.agent import Agent
 from drone_rl.mlp import Adam
-from drone_rl.recipes import DqnRecipe
 from drone_rl.replay import Replay, Sample
+from drone_rl.training.settings import DqnHyperparameters
 
 
 class DqnAgent(Agent):
     controller = "dqn"
 
-    def __init__(self, recipe: DqnRecipe, spaces: tuple[Box, Discrete], seed: int, device: torch.device) -> None:
+    def __init__(
+        self, recipe: DqnHyperparameters, spaces: tuple[Box, Discrete], seed: int, device: torch.device
+    ) -> None:
         super().__init__(recipe, spaces, seed, device)
         self.recipe, self.actions = recipe, int(spaces[1].n)
         # Q = outputs @ head. Dueling's Q = V + A - mean(A) is linear too, with V as one more output.

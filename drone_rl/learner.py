@@ -12,9 +12,9 @@ import numpy as np
 import torch
 
 from drone_rl.agent import Agent
-from drone_rl.recipes import Recipe
 from drone_rl.replay import NO_STEP, TERMINATED, TRUNCATED, Replay
 from drone_rl.seeds import FIRST_DRAWN_SEED
+from drone_rl.training.settings import Hyperparameters
 from drone_sim.policy_file import Policy
 
 
@@ -37,7 +37,9 @@ def flushing_denormals() -> Iterator[None]:
 
 
 class Learner:
-    def __init__(self, kind: type[Agent], recipe: Recipe, seed: int = 0, device: str = "cpu", **world: Any) -> None:
+    def __init__(
+        self, kind: type[Agent], recipe: Hyperparameters, seed: int = 0, device: str = "cpu", **world: Any
+    ) -> None:
         """`world` holds keyword arguments for the environment, besides the recipe's own."""
         self.recipe, self.device = recipe, torch.device(device)
         options = recipe.env | world

@@ -102,7 +102,7 @@ class Mlp:
         return torch.bmm(slope, self._layers[0][0][:, inputs].mT).sum(0, dtype=torch.float32)
 
     def export(self, head: Tensor) -> dict[str, np.ndarray]:
-        """The first copy for `drone_controllers.network`, with its outputs multiplied by the matrix `head`."""
+        """The first copy for `drone_controllers.learned.network`, with its outputs multiplied by the matrix `head`."""
         tensors = {}
         for depth, (weight, bias) in enumerate(self.layers):
             if depth == len(self.layers) - 1:

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from gymnasium.spaces import Box, Space
 
-from drone_sim.jit import kernel
-from drone_sim.rng import uniform
+from drone_sim.support import streams
+from drone_sim.support.jit import kernel
+from drone_sim.support.rng import uniform
 
-REPLAY_STREAM = 110
 GOES_ON, TERMINATED, TRUNCATED, NO_STEP = range(4)
 
 
@@ -129,7 +129,7 @@ def _pick(
 ) -> None:
     k = 0
     while k < len(picks):
-        draw = uniform(seed, REPLAY_STREAM, counts[1])
+        draw = uniform(seed, streams.REPLAY, counts[1])
         counts[1] += 1
         if len(tree) == 1:
             picks[k] = (counts[0] - unripe - 1 - int(draw * ready)) % len(endings)

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from drone_rl.agent import Agent
 from drone_rl.mlp import Adam
-from drone_rl.recipes import SacRecipe
 from drone_rl.replay import Replay, Sample
+from drone_rl.training.settings import SacHyperparameters
 
 LOG_STD_MIN, LOG_STD_SPAN = -5.0, 6.0
 TEMPERATURE_RATE = 3e-3
@@ -46,7 +46,7 @@ class SacAgent(Agent):
     controller = "sac"
     privileged = 0  # how many of an observation's last values are for the critics alone
 
-    def __init__(self, recipe: SacRecipe, spaces: tuple[Box, Box], seed: int, device: torch.device) -> None:
+    def __init__(self, recipe: SacHyperparameters, spaces: tuple[Box, Box], seed: int, device: torch.device) -> None:
         super().__init__(recipe, spaces, seed, device)
         self.recipe = recipe
         (self.inputs,), (self.actions,) = spaces[0].shape, spaces[1].shape

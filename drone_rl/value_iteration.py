@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drone_sim.physics import hover_thrust, nominal_models, step
 from drone_sim.settings.resolve import resolve_world
+from drone_sim.vehicles.planar.physics import hover_thrust, nominal_models, step
 
 HEIGHTS, SPEEDS = 6, 2  # grid points on each side of zero
 PERIOD = 0.25  # s for one decision

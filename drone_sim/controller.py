@@ -8,7 +8,7 @@ import numpy as np
 
 from drone_sim.settings.schema import Arena, Conditions, Drone
 from drone_sim.settings.section import Section
-from drone_sim.units import STATE_NAMES
+from drone_sim.vehicles.planar.state import STATE_NAMES
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from drone_sim.errors import InputError
-from drone_sim.files import write_atomically
+from drone_sim.support.files import write_atomically
 
 FORMAT = 1
 MAX_BYTES = 256 * 2**20

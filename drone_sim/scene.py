@@ -1,6 +1,5 @@
 """What there is to draw, in words that belong to no task. Tasks, nodes and bags give these to the views."""
 
-import math
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -40,12 +39,6 @@ class Shape:
     points: tuple[Point, ...]
     size: float
     colour: Colour
-
-
-def drone_outline(x: float, z: float, pitch: float) -> tuple[Point, ...]:
-    """For a shape of `lines`: a bar, with a mast along the thrust."""
-    sin, cos = 0.6 * math.sin(pitch), 0.6 * math.cos(pitch)
-    return (x - cos, z + sin), (x + cos, z - sin), (x, z), (x + sin, z + cos)
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from drone_sim.errors import InputError
-from drone_sim.jit import Record, fields, kernel, records
 from drone_sim.scene import Colour, Shape
 from drone_sim.settings.schema import Arena, Course, Settings
 from drone_sim.settings.section import Section
+from drone_sim.support.jit import Record, fields, kernel, records
 from drone_sim.units import ticks
 
 STANDING_FIELDS = [

@@ -1,10 +1,7 @@
-"""The clock and the layout of a state, for code that needs no compiler."""
+"""The clock, which counts in ticks."""
 
 TICK_RATE = 60
 TICK = 1.0 / TICK_RATE
-
-STATE_NAMES = ("x", "z", "pitch", "vx", "vz", "pitch_rate")
-X, Z, PITCH, VX, VZ, PITCH_RATE = range(6)
 
 
 def ticks(seconds: float) -> int:

@@ -2,11 +2,29 @@
 
 from pathlib import Path
 
-from drone_sim.evaluation import evaluate, trace
+from drone_sim.evaluation.run import evaluate, trace
 from drone_sim.settings.resolve import resolve
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES, STORED, CLASS = ROOT / "examples", ROOT / "test" / "stored", ROOT / "test" / "class"
+TINY = (
+    "--hidden",
+    "16",
+    "--envs",
+    "16",
+    "--batch",
+    "32",
+    "--replay",
+    "2000",
+    "--warmup",
+    "100",
+    "--evaluations",
+    "1",
+)
+
+
+def policy_bytes(folder):
+    return (folder / "policy.safetensors").read_bytes()
 
 
 def fly(controller, seeds=range(1), **options):

@@ -16,7 +16,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
-from drone_sim import topics
+from drone_sim.messages import topics
 from drone_sim.ros.graph import plan_race
 
 LIMIT = 100  # seconds; far more than any wait takes, even on a loaded machine that is compiling

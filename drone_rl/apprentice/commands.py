@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from drone_rl.apprentice.recipe import MODEL, PLOT, TASK, Fitting, Lesson
-from drone_rl.recipes import POLICY
+from drone_rl.apprentice.settings import MODEL, PLOT, TASK, Fitting, Lesson
+from drone_rl.training.settings import POLICY
 from drone_sim.cli.options import Parser
 from drone_sim.errors import InputError
-from drone_sim.outputs import TRAINED
-from drone_sim.run_folder import run_folder
 from drone_sim.settings.section import validate
+from drone_sim.support.outputs import TRAINED
+from drone_sim.support.run_folder import run_folder
 
 
 def model(words: Sequence[str]) -> None:

@@ -5,12 +5,13 @@ from scipy.linalg import solve_triangular
 from scipy.optimize import least_squares, minimize_scalar
 from scipy.signal import lfilter
 
-from drone_controllers.apprentice_model import Model, Told
-from drone_rl.apprentice.sorties import Sortie, seconds
+from drone_controllers.aerobatics.model import Model, PriorKnowledge
+from drone_rl.apprentice.segments import FlightSegment, seconds
 from drone_sim.errors import InputError
-from drone_sim.physics import step_batch
-from drone_sim.units import PITCH, PITCH_RATE, TICK, VX, VZ, ticks
-from drone_sim.world import kept_per_tick, noise_levels
+from drone_sim.simulation.world import kept_per_tick, noise_levels
+from drone_sim.units import TICK, ticks
+from drone_sim.vehicles.planar.physics import step_batch
+from drone_sim.vehicles.planar.state import PITCH, PITCH_RATE, VX, VZ
 
 HORIZON = ticks(0.5)  # how far the lagged criterion simulates
 SETTLING = ticks(0.4)  # left out of each sortie, since the rotors' thrust at its start is unknown
@@ -22,20 +23,20 @@ RATES = [VX, VZ, PITCH_RATE]
 LEAST_NOISE, LEAST_PUSH = 1e-3, 0.05
 
 
-def fit_model(told: Told, flights: list[Sortie]) -> Model:
+def fit_model(told: PriorKnowledge, flights: list[FlightSegment]) -> Model:
     return fit_lagged(told, flights, fit_one_step(told, flights))
 
 
-def lagged_commands(sortie: Sortie, lag: float) -> np.ndarray:
+def lagged_commands(sortie: FlightSegment, lag: float) -> np.ndarray:
     kept, first = kept_per_tick(lag), sortie.commands[0]
     return first + lfilter([1.0 - kept], [1.0, -kept], sortie.commands - first, axis=0)
 
 
-def long_enough(flights: list[Sortie]) -> list[Sortie]:
+def long_enough(flights: list[FlightSegment]) -> list[FlightSegment]:
     return [sortie for sortie in flights if len(sortie.commands) >= SETTLING + HORIZON]
 
 
-def _check_informative(told: Told, flights: list[Sortie]) -> None:
+def _check_informative(told: PriorKnowledge, flights: list[FlightSegment]) -> None:
     if (usable := seconds(flights)) < LEAST_SECONDS:
         raise InputError(f"a fit needs {LEAST_SECONDS:g} s of flight, and these bags have {usable:.1f} s")
     left, right = np.concatenate([sortie.commands for sortie in flights]).T
@@ -44,7 +45,7 @@ def _check_informative(told: Told, flights: list[Sortie]) -> None:
             raise InputError(f"the drone never {name} in these bags, so no model can be fitted to them")
 
 
-def fit_one_step(told: Told, flights: list[Sortie]) -> Model:
+def fit_one_step(told: PriorKnowledge, flights: list[FlightSegment]) -> Model:
     """Linear least squares on each tick's acceleration. The lag is the one that best explains the turning."""
     flights = long_enough(flights)
     _check_informative(told, flights)
@@ -81,7 +82,7 @@ def _checked(model: Model) -> Model:
     return model
 
 
-def predictions(told: Told, model: Model, flights: list[Sortie]) -> tuple[np.ndarray, np.ndarray]:
+def predictions(told: PriorKnowledge, model: Model, flights: list[FlightSegment]) -> tuple[np.ndarray, np.ndarray]:
     """Simulated and recorded states, each (W, HORIZON, 6), over windows that start from a recorded state."""
     starts, thrusts, recorded = [], [], []
     for sortie in long_enough(flights):
@@ -97,7 +98,7 @@ def predictions(told: Told, model: Model, flights: list[Sortie]) -> tuple[np.nda
     return np.stack(simulated, axis=1), np.concatenate(recorded)
 
 
-def _error_factors(told: Told, mass: float) -> list[np.ndarray]:
+def _error_factors(told: PriorKnowledge, mass: float) -> list[np.ndarray]:
     """For each of `RATES`, the Cholesky factor of the errors that even a perfect model makes in a window.
 
     They come from the noise on each reading, the noise on the starting one, and the unknown wind.
@@ -113,7 +114,7 @@ def _error_factors(told: Told, mass: float) -> list[np.ndarray]:
     ]
 
 
-def fit_lagged(told: Told, flights: list[Sortie], guess: Model) -> Model:
+def fit_lagged(told: PriorKnowledge, flights: list[FlightSegment], guess: Model) -> Model:
     """Minimise the error of simulating `HORIZON` ticks ahead, weighted so that wind is not taken for drag."""
     factors = _error_factors(told, guess.mass)
 
@@ -128,7 +129,7 @@ def fit_lagged(told: Told, flights: list[Sortie], guess: Model) -> Model:
     return _checked(Model._make([*best.tolist(), guess.gravity]))
 
 
-def prediction_error(told: Told, model: Model, flights: list[Sortie]) -> np.ndarray:
+def prediction_error(told: PriorKnowledge, model: Model, flights: list[FlightSegment]) -> np.ndarray:
     """The RMS error in each of `RATES` after `HORIZON` ticks."""
     simulated, recorded = predictions(told, model, flights)
     return np.sqrt(np.mean((recorded - simulated)[:, -1, RATES] ** 2, axis=0))

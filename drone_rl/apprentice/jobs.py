@@ -3,23 +3,23 @@
 import json
 from functools import partial
 
-from drone_controllers.apprentice_model import Told
-from drone_rl.apprentice.airfield import check_alike, fly_skill, read_log
+from drone_controllers.aerobatics.model import PriorKnowledge
 from drone_rl.apprentice.fit import fit_lagged, fit_one_step
-from drone_rl.apprentice.recipe import MODEL, PLOT, Fitting, Lesson
+from drone_rl.apprentice.flight_logs import check_alike, fly_skill, read_log
 from drone_rl.apprentice.report import prediction_plot, print_inference, print_models
-from drone_rl.apprentice.sorties import seconds
+from drone_rl.apprentice.segments import seconds
+from drone_rl.apprentice.settings import MODEL, PLOT, Fitting, Lesson
 from drone_rl.apprentice.training import learn
-from drone_rl.recipes import POLICY
-from drone_sim.files import write_atomically
+from drone_rl.training.settings import POLICY
 from drone_sim.policy_file import write_policy
-from drone_sim.view.progress import progress_bar
+from drone_sim.support.files import write_atomically
+from drone_sim.support.progress import progress_bar
 
 
 def fit(job: Fitting) -> None:
     logs = [read_log(path, job.racer) for path in job.bag]
     check_alike(logs)
-    told, flights = Told.of(logs[0].settings), [sortie for log in logs for sortie in log.flights]
+    told, flights = PriorKnowledge.of(logs[0].settings), [sortie for log in logs for sortie in log.flights]
     guess = fit_one_step(told, flights)
     models = {"one-step": guess, "lagged": fit_lagged(told, flights, guess)}
     print_models(told, models, flights)
@@ -34,7 +34,7 @@ def teach(job: Lesson) -> None:
     demonstrations = [log.demonstration() for log in demos]
     check_alike([*demos, *others])
     settings, flights = demos[0].settings, [sortie for log in demos + others for sortie in log.flights]
-    told = Told.of(settings)
+    told = PriorKnowledge.of(settings)
     with progress_bar("learning", job.rounds * (2 if job.refits else 1)) as update:
         learned = learn(
             told,

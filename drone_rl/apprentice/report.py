@@ -6,12 +6,13 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from drone_controllers.apprentice_cost import FEATURES
-from drone_controllers.apprentice_model import Model, Told
+from drone_controllers.aerobatics.cost import FEATURES
+from drone_controllers.aerobatics.model import Model, PriorKnowledge
 from drone_rl.apprentice.fit import HORIZON, RATES, SETTLING, long_enough, prediction_error, predictions
 from drone_rl.apprentice.reward import Inference
-from drone_rl.apprentice.sorties import Sortie, seconds
-from drone_sim.units import PITCH_RATE, TICK
+from drone_rl.apprentice.segments import FlightSegment, seconds
+from drone_sim.units import TICK
+from drone_sim.vehicles.planar.state import PITCH_RATE
 from drone_sim.view.plots import STYLE, png
 from drone_sim.view.table import print_table
 
@@ -19,7 +20,7 @@ RATE_LABELS = ("vx (m/s)", "vz (m/s)", "pitch rate (rad/s)")
 PLOTTED_WINDOWS = 12
 
 
-def print_models(told: Told, models: Mapping[str, Model], flights: list[Sortie]) -> None:
+def print_models(told: PriorKnowledge, models: Mapping[str, Model], flights: list[FlightSegment]) -> None:
     rows = []
     for name, model in models.items():
         fitted = {key: f"{value:.4f}" for key, value in model._asdict().items() if key != "gravity"}
@@ -39,7 +40,7 @@ def print_inference(inference: Inference) -> None:
 
 
 @rc_context(STYLE)
-def prediction_plot(told: Told, models: Mapping[str, Model], flights: list[Sortie]) -> bytes:
+def prediction_plot(told: PriorKnowledge, models: Mapping[str, Model], flights: list[FlightSegment]) -> bytes:
     """Predicted against recorded flight, over the stretch with the most turning."""
     liveliest = [max(long_enough(flights), key=lambda sortie: np.sum(sortie.states[:, PITCH_RATE] ** 2))]
     recorded = predictions(told, next(iter(models.values())), liveliest)[1]

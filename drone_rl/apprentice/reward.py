@@ -13,14 +13,15 @@ import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, minimize
 from scipy.signal import lfilter
 
-from drone_controllers.apprentice import Skill
-from drone_controllers.apprentice_cost import ERRORS, FEATURES, emphasis, targets
-from drone_controllers.apprentice_model import INTEGRAL, INTEGRAL_KEPT, Model, Told
-from drone_rl.apprentice.rehearsal import draw_winds, rehearse
-from drone_rl.apprentice.sorties import Demonstration, Sortie
-from drone_sim.physics import wrap
-from drone_sim.tasks.manoeuvre import Ideal, idealise
-from drone_sim.units import PITCH, TICK
+from drone_controllers.aerobatics.apprentice import LearnedModelAndCost
+from drone_controllers.aerobatics.cost import ERRORS, FEATURES, emphasis, targets
+from drone_controllers.aerobatics.model import INTEGRAL, INTEGRAL_KEPT, Model, PriorKnowledge
+from drone_rl.apprentice.model_rollouts import draw_winds, rehearse
+from drone_rl.apprentice.segments import Demonstration, FlightSegment
+from drone_sim.support.maths import wrap
+from drone_sim.tasks.aerobatics.manoeuvre import Ideal, idealise
+from drone_sim.units import TICK
+from drone_sim.vehicles.planar.state import PITCH
 
 REHEARSALS = 5  # simulated flights for each demonstration, in each round
 MATCHED = 0.03  # the relative mismatch at which the search stops
@@ -42,7 +43,7 @@ class Inference:
         return float(np.sqrt(np.mean(np.log(self.apprentice / self.pilot) ** 2)))
 
 
-def features(ideal: Ideal, model: Model, sortie: Sortie) -> np.ndarray:
+def features(ideal: Ideal, model: Model, sortie: FlightSegment) -> np.ndarray:
     """(T, F): each feature on each tick of a sortie, as far as the manoeuvre goes."""
     wanted = targets(ideal, model)[sortie.start :][: len(sortie.commands)]
     count, commands = len(wanted), sortie.commands + model.offset
@@ -57,7 +58,9 @@ def features(ideal: Ideal, model: Model, sortie: Sortie) -> np.ndarray:
 class Exercise:
     """The demonstrations of one manoeuvre, and the same flights for a controller to try."""
 
-    def __init__(self, told: Told, model: Model, layout: dict | None, shown: list[Sortie], seed: int) -> None:
+    def __init__(
+        self, told: PriorKnowledge, model: Model, layout: dict | None, shown: list[FlightSegment], seed: int
+    ) -> None:
         self.told, self.layout, self.shown = told, layout, shown
         self.ideal = idealise(layout, told.arena)
         self.pilot = [features(self.ideal, model, sortie) for sortie in shown]
@@ -66,7 +69,7 @@ class Exercise:
         self.winds = np.hstack([draw_winds(told, model, each, length, REHEARSALS, random) for each in shown])
         self.seeds = range(seed, seed + self.winds.shape[1])
 
-    def attempt(self, skill: Skill) -> list[np.ndarray]:
+    def attempt(self, skill: LearnedModelAndCost) -> list[np.ndarray]:
         """Like `pilot`: the features on the very ticks of each demonstration."""
         flown = rehearse(self.told, skill, self.layout, self.winds, self.seeds)
         each = np.array([features(self.ideal, skill.model, sortie) for sortie in flown])
@@ -109,7 +112,7 @@ def max_margin_step(shares: np.ndarray, excesses: np.ndarray) -> np.ndarray:
 
 
 def infer_weights(
-    told: Told,
+    told: PriorKnowledge,
     model: Model,
     demonstrations: Sequence[Demonstration],
     rounds: int,
@@ -125,7 +128,7 @@ def infer_weights(
     pilot = _expectation(exercise.pilot for exercise in exercises)
     shares, tried = np.full(len(FEATURES), 1.0 / len(FEATURES)), []
     for _ in range(rounds):
-        skill = Skill(model, shares / pilot)
+        skill = LearnedModelAndCost(model, shares / pilot)
         tried.append(Inference(skill.weights, pilot, _expectation(each.attempt(skill) for each in exercises)))
         progress()
         if tried[-1].mismatch < MATCHED:

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from drone_controllers.apprentice import Skill
-from drone_controllers.apprentice_model import Model, Told
+from drone_controllers.aerobatics.apprentice import LearnedModelAndCost
+from drone_controllers.aerobatics.model import Model, PriorKnowledge
 from drone_rl.apprentice.fit import fit_model
-from drone_rl.apprentice.recipe import REFITS, ROUNDS
 from drone_rl.apprentice.reward import Inference, infer_weights
-from drone_rl.apprentice.sorties import Demonstration, Sortie
+from drone_rl.apprentice.segments import Demonstration, FlightSegment
+from drone_rl.apprentice.settings import REFITS, ROUNDS
 from drone_rl.seeds import FIRST_DRAWN_SEED
 
 SEEDS_A_RUN = 1000
@@ -18,23 +18,23 @@ SEEDS_A_RUN = 1000
 class Apprenticeship:
     models: list[Model]  # the first fit, then each refit
     inference: Inference
-    flights: list[Sortie]  # all that the last fit saw
+    flights: list[FlightSegment]  # all that the last fit saw
 
     @property
-    def skill(self) -> Skill:
-        return Skill(self.models[-1], self.inference.weights)
+    def skill(self) -> LearnedModelAndCost:
+        return LearnedModelAndCost(self.models[-1], self.inference.weights)
 
 
 def learn(
-    told: Told,
-    flights: Sequence[Sortie],
+    told: PriorKnowledge,
+    flights: Sequence[FlightSegment],
     demonstrations: Sequence[Demonstration],
-    fly: Callable[[Skill, dict | None, int], list[Sortie]],
+    fly: Callable[[LearnedModelAndCost, dict | None, int], list[FlightSegment]],
     *,
     refits: int = REFITS,
     rounds: int = ROUNDS,
     seed: int = 0,
-    fit: Callable[[Told, list[Sortie]], Model] = fit_model,
+    fit: Callable[[PriorKnowledge, list[FlightSegment]], Model] = fit_model,
     progress: Callable[[], None] = lambda: None,
 ) -> Apprenticeship:
     """Fit a model to `flights` and infer a cost. Then fly, add the flight and refit, and infer the cost again.
@@ -47,7 +47,7 @@ def learn(
     inference = infer_weights(told, models[0], demonstrations, rounds, first_seed, progress)
     for number in range(refits):
         layout = demonstrations[number % len(demonstrations)].layout
-        data += fly(Skill(models[-1], inference.weights), layout, first_seed + SEEDS_A_RUN - 1 - number)
+        data += fly(LearnedModelAndCost(models[-1], inference.weights), layout, first_seed + SEEDS_A_RUN - 1 - number)
         models.append(fit(told, data))
     if refits:
         inference = infer_weights(told, models[-1], demonstrations, rounds, first_seed, progress)

@@ -12,18 +12,18 @@ import numpy as np
 
 from drone_rl.seeds import FIRST_DRAWN_SEED
 from drone_sim.errors import InputError, unknown
-from drone_sim.jit import kernel
-from drone_sim.rng import uniform
+from drone_sim.messages.topics import IMAGE
 from drone_sim.scene import Frame, RacerFrame, racer_colour
 from drone_sim.settings.schema import Settings
+from drone_sim.simulation.world import World
+from drone_sim.support import streams
+from drone_sim.support.jit import kernel
+from drone_sim.support.rng import uniform
 from drone_sim.task import Task
-from drone_sim.topics import IMAGE
 from drone_sim.units import TICK
-from drone_sim.world import World
 
 RENDER_MODES = ["human", "rgb_array"]
 WORLD_OPTIONS = ("course", "preview", "duration", "conditions", "config")
-EPISODE_STREAM = 102
 
 
 class Batch(ABC):
@@ -92,7 +92,7 @@ def following_seeds(seeds: np.ndarray) -> np.ndarray:
     """Each episode's seed settles the next one's, so a drone flies the same episodes alone as among others."""
     following = np.empty_like(seeds)
     for i in range(len(seeds)):
-        following[i] = FIRST_DRAWN_SEED + int(2**53 * uniform(seeds[i], EPISODE_STREAM, 0))
+        following[i] = FIRST_DRAWN_SEED + int(2**53 * uniform(seeds[i], streams.NEXT_SEED, 0))
     return following
 
 

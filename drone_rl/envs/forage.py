@@ -6,19 +6,20 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
-from drone_controllers.estimator import Estimator, commit, estimate
-from drone_controllers.forage_features import RECALLED, SPEED, TURN, ForageHarness, take, wake, write_features
-from drone_controllers.forage_memory import nearest
-from drone_controllers.pid import GAIN_NAMES, ease_at_walls, hold_velocity
+from drone_controllers.control.estimator import Estimator, commit, estimate
+from drone_controllers.control.velocity import GAIN_NAMES, ease_at_walls, hold_velocity
+from drone_controllers.forage.features import RECALLED, SPEED, TURN, ForageAdapter, take, wake, write_features
+from drone_controllers.forage.memory import nearest
 from drone_rl.envs.batch import WORLD_OPTIONS, Batch
-from drone_sim.jit import Record, kernel
-from drone_sim.physics import clip, load, store
-from drone_sim.pilot import brief
+from drone_sim.racers.runner import brief
 from drone_sim.settings.resolve import resolve_world
 from drone_sim.settings.section import Section, validate
-from drone_sim.tasks.forage import PERIOD, REACH, YELLOW, Forage, judge_forager, start_heading
+from drone_sim.simulation.world import World, advance, begin, measure, place, spawn_state
+from drone_sim.support.jit import Record, kernel
+from drone_sim.support.maths import clip
+from drone_sim.tasks.forage.rules import PERIOD, REACH, YELLOW, Forage, judge_forager, start_heading
 from drone_sim.units import TICK
-from drone_sim.world import World, advance, begin, measure, place, spawn_state
+from drone_sim.vehicles.planar.physics import load, store
 
 BOUND = 100.0
 LONGEST_STEP = 0.8  # m; a greater change means that another balloon has become the nearest
@@ -46,7 +47,7 @@ class ForageBatch(Batch):
         self.settings = settings = resolve_world("forage", **{k: keywords.pop(k, None) for k in WORLD_OPTIONS})
         self.options = options = validate(ForageEnvOptions, keywords, "")
         seeds, briefing = np.zeros(count, int), brief(settings, count)
-        self._harness = harness = ForageHarness(briefing, {"memory": options.memory})
+        self._harness = harness = ForageAdapter(briefing, {"memory": options.memory})
         self.observation_space = Box(-BOUND, BOUND, (harness.inputs,), np.float32)
         self.action_space = Discrete(harness.actions)
         super().__init__(count)
@@ -75,7 +76,7 @@ class ForageBatch(Batch):
 
     def flight(self) -> tuple[str, dict[str, Any]]:
         gains = {name: float(self._harness.loops[name][0]) for name in GAIN_NAMES}
-        return ForageHarness.features, {"period": PERIOD, "memory": self.options.memory, "gains": gains}
+        return ForageAdapter.features, {"period": PERIOD, "memory": self.options.memory, "gains": gains}
 
 
 @kernel

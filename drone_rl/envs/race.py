@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 from pydantic import Field
 
-from drone_controllers.estimator import Estimator, commit, estimate
-from drone_controllers.race_features import (
+from drone_controllers.control.estimator import Estimator, commit, estimate
+from drone_controllers.race.features import (
     ACTION_SETS,
     CLASSIC_SIZE,
     FEATURES,
@@ -20,16 +20,17 @@ from drone_controllers.race_features import (
     write_features,
 )
 from drone_rl.envs.batch import WORLD_OPTIONS, Batch
-from drone_sim.jit import Record, fields, kernel, records
-from drone_sim.physics import State, load, store
-from drone_sim.pilot import brief
-from drone_sim.rng import signed, uniform
+from drone_sim.racers.runner import brief
 from drone_sim.settings.resolve import resolve_world
 from drone_sim.settings.section import Section, validate
-from drone_sim.tasks.race import Race, judge_position, look_ahead
-from drone_sim.world import World, advance, begin, measure, place, spawn_state
+from drone_sim.simulation.world import World, advance, begin, measure, place, spawn_state
+from drone_sim.support import streams
+from drone_sim.support.jit import Record, fields, kernel, records
+from drone_sim.support.rng import signed, uniform
+from drone_sim.tasks.race.rules import Race, judge_position, look_ahead
+from drone_sim.vehicles.planar.physics import load, store
+from drone_sim.vehicles.planar.state import State
 
-START_STREAM = 101
 BOUND = 1000.0  # of the observation space; far beyond what a flight inside the field reaches
 
 
@@ -121,17 +122,17 @@ def _vary(slot: Record, standing: Record, seed: int) -> None:
     """Train for every user: any preview, and in a share of episodes a course that nears the walls."""
     slot.visible, standing.spread_x, standing.spread_z = slot.preview, slot.spread, slot.spread
     if slot.varied > 0.0:
-        draw = uniform(seed, START_STREAM, 0)
+        draw = uniform(seed, streams.RACE_START, 0)
         slot.visible = min(slot.preview, 1 if draw < 0.25 else 2 if draw < 0.35 else LOOK_AHEAD)
-    if uniform(seed, START_STREAM, 1) < slot.varied:
-        standing.spread_x = standing.half_width * min(1.0, 0.4 + uniform(seed, START_STREAM, 2))
-        standing.spread_z = standing.height / 2 * min(1.0, 0.4 + uniform(seed, START_STREAM, 3))
+    if uniform(seed, streams.RACE_START, 1) < slot.varied:
+        standing.spread_x = standing.half_width * min(1.0, 0.4 + uniform(seed, streams.RACE_START, 2))
+        standing.spread_z = standing.height / 2 * min(1.0, 0.4 + uniform(seed, streams.RACE_START, 3))
 
 
 @kernel
 def _random_state(standing: Record, seed: int) -> State:
     def draw(index: int, reach: float) -> float:
-        return reach * signed(seed, START_STREAM, index)
+        return reach * signed(seed, streams.RACE_START, index)
 
     x, z = draw(4, 0.8 * standing.half_width), standing.height * (0.5 + draw(5, 0.35))
     return x, z, draw(6, math.pi), draw(7, 3.0), draw(8, 3.0), draw(9, 3.0)

@@ -5,20 +5,20 @@ from typing import Any, Literal
 import numpy as np
 from gymnasium.spaces import Box
 
-from drone_controllers.estimator import Estimator
-from drone_controllers.track_harness import GAINS, OWN_SIZE, TrackHarness
+from drone_controllers.control.estimator import Estimator
+from drone_controllers.track.adapter import GAINS, OWN_SIZE, TrackAdapter
 from drone_rl.envs.batch import WORLD_OPTIONS, Batch
-from drone_sim.jit import kernel
-from drone_sim.pilot import brief
-from drone_sim.rng import uniform
+from drone_sim.racers.runner import brief
 from drone_sim.settings.resolve import resolve_world
 from drone_sim.settings.section import Section, validate
-from drone_sim.tasks.track import Track, TrackRules
-from drone_sim.tasks.track_camera import PERIOD, PIXELS, STANDARD_RANGE
-from drone_sim.units import PITCH_RATE
-from drone_sim.world import LIE_STILL, World, begin, place, spawn_state
+from drone_sim.simulation.world import LIE_STILL, World, begin, place, spawn_state
+from drone_sim.support import streams
+from drone_sim.support.jit import kernel
+from drone_sim.support.rng import uniform
+from drone_sim.tasks.track.camera import PERIOD, PIXELS, STANDARD_RANGE
+from drone_sim.tasks.track.rules import Track, TrackRules
+from drone_sim.vehicles.planar.state import PITCH_RATE
 
-VARIETY_STREAM = 136
 IMAGE_SIZE, TRUTH_SIZE = PIXELS * PIXELS * 3, 9
 BOUND = 1000.0  # of the values after the image
 
@@ -37,7 +37,7 @@ class TrackEnvOptions(Section):
 
 
 class TrackBatch(Batch):
-    """Actions: two values in [-1, 1] for `TrackHarness`, which last until the next frame.
+    """Actions: two values in [-1, 1] for `TrackAdapter`, which last until the next frame.
 
     Observations: the (64, 64, 3) image, flattened and scaled to [0, 1], then the six `own_states`.
     `privileged` adds nine true values for a critic: `Track.labels`, and the target's motion and length.
@@ -62,7 +62,7 @@ class TrackBatch(Batch):
         super().__init__(count)
         seeds, briefing = np.zeros(count, int), brief(settings, count)
         self.task, self.world = Track(settings, seeds, []), World(settings, seeds, Track.spawn(settings))
-        self._harness, self._estimator = TrackHarness(briefing, self.flight()[1]), Estimator(briefing)
+        self._harness, self._estimator = TrackAdapter(briefing, self.flight()[1]), Estimator(briefing)
         self._sensed = np.zeros((count, 6))
 
     def begin(self, which: np.ndarray, seeds: np.ndarray) -> None:
@@ -70,7 +70,7 @@ class TrackBatch(Batch):
         if self.options.varied:
             for draw, name in enumerate(("look_alikes", "bridges")):
                 choices = getattr(task.rules, name) + 1
-                task.standings[name][which] = [int(choices * uniform(s, VARIETY_STREAM, draw)) for s in seeds]
+                task.standings[name][which] = [int(choices * uniform(s, streams.TRACK_VARIETY, draw)) for s in seeds]
         task.begin(which, seeds)
         _respawn(which, seeds, world.bodies, world.states, world.past)
         fresh = np.isin(np.arange(len(self._sensed)), which)
@@ -129,7 +129,7 @@ class TrackBatch(Batch):
         }
 
     def flight(self) -> tuple[str, dict[str, Any]]:
-        return TrackHarness.features, {"drive": self.options.drive, "gains": GAINS}
+        return TrackAdapter.features, {"drive": self.options.drive, "gains": GAINS}
 
 
 @kernel

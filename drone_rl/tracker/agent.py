@@ -13,32 +13,34 @@ import torch
 from gymnasium.spaces import Box
 from torch import Tensor
 
-from drone_controllers.track_harness import OWN_SIZE
-from drone_controllers.track_memory import BLANK, FEATURES, blank_memory, recall
-from drone_controllers.track_vision import Vision
+from drone_controllers.track.adapter import OWN_SIZE
+from drone_controllers.track.target_filter import BLANK, FEATURES, blank_memory, recall
+from drone_controllers.track.vision import Vision
 from drone_rl.envs.track import BOUND, IMAGE_SIZE, TRUTH_SIZE
-from drone_rl.recipes import Job
 from drone_rl.sac import SacAgent
 from drone_rl.seeds import VALIDATION_SEEDS
 from drone_rl.tracker.perception import Perception, sightings, supervised_loss
 from drone_rl.tracker.pretraining import perception_errors, pretrain
-from drone_rl.tracker.recipe import PERCEPTION, TrackerRecipe
+from drone_rl.tracker.settings import PERCEPTION, TrackerHyperparameters
+from drone_rl.training.settings import RunOptions
 from drone_sim.policy_file import Policy, write_policy
 from drone_sim.settings.resolve import resolve_world
-from drone_sim.tasks.track_camera import PIXELS
+from drone_sim.tasks.track.camera import PIXELS
 
 
 class TrackerAgent(SacAgent):
     controller = "tracker"
     privileged = TRUTH_SIZE
-    recipe: TrackerRecipe
+    recipe: TrackerHyperparameters
 
-    def __init__(self, recipe: TrackerRecipe, spaces: tuple[Box, Box], seed: int, device: torch.device) -> None:
+    def __init__(
+        self, recipe: TrackerHyperparameters, spaces: tuple[Box, Box], seed: int, device: torch.device
+    ) -> None:
         super().__init__(recipe, (Box(-BOUND, BOUND, (FEATURES + TRUTH_SIZE,)), spaces[1]), seed, device)
         self.perception = Perception(recipe, self.generator, self.dtype)
         self._recalled = blank_memory(recipe.envs)
 
-    def prepare(self, job: Job, log: Callable[[str, float, int], None]) -> None:
+    def prepare(self, job: RunOptions, log: Callable[[str, float, int], None]) -> None:
         settings = resolve_world("track", **job.world())
         if self.recipe.perception:
             self.perception.load(self.recipe.perception)

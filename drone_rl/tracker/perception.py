@@ -1,4 +1,4 @@
-"""The perception layers in torch, for training. `drone_controllers.track_vision` flies and explains them."""
+"""The perception layers in torch, for training. `drone_controllers.track.vision` flies and explains them."""
 
 import math
 from pathlib import Path
@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, conv2d
 
-from drone_controllers.track_vision import (
+from drone_controllers.track.vision import (
     CELL_U,
     CELL_V,
     CELLS,
@@ -20,7 +20,7 @@ from drone_controllers.track_vision import (
     STRETCH,
     TOP,
 )
-from drone_rl.tracker.recipe import TrackerRecipe
+from drone_rl.tracker.settings import TrackerHyperparameters
 from drone_sim.errors import InputError
 from drone_sim.policy_file import read_policy
 
@@ -31,7 +31,7 @@ POSITION_WEIGHT, SCALE_WEIGHT = 5.0, 2.0  # beside the cross-entropy of whether 
 class Perception:
     """All weights lie in one vector. The convolutions compute in `dtype`, and the head in float32."""
 
-    def __init__(self, recipe: TrackerRecipe, generator: torch.Generator, dtype: torch.dtype) -> None:
+    def __init__(self, recipe: TrackerHyperparameters, generator: torch.Generator, dtype: torch.dtype) -> None:
         self.dtype, self.device, self.dense = dtype, generator.device, recipe.head == "dense"
         self._shapes: dict[str, tuple[int, ...]] = {}
         width = 3

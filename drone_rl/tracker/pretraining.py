@@ -5,16 +5,16 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
-from drone_controllers.track_vision import Vision
+from drone_controllers.track.vision import Vision
 from drone_rl.envs.batch import draw_seeds
 from drone_rl.tracker.perception import Perception, supervised_loss
-from drone_rl.tracker.recipe import TrackerRecipe
+from drone_rl.tracker.settings import TrackerHyperparameters
 from drone_sim.errors import DroneSimError
 from drone_sim.settings.schema import Settings
-from drone_sim.tasks.track import HIGHEST, LOWEST, Track
-from drone_sim.tasks.track_camera import PIXELS, STANDARD_RANGE
-from drone_sim.tasks.track_road import LANE, MAX_BRIDGES, MAX_LOOK_ALIKES
-from drone_sim.view.progress import progress_bar
+from drone_sim.support.progress import progress_bar
+from drone_sim.tasks.track.camera import PIXELS, STANDARD_RANGE
+from drone_sim.tasks.track.road import LANE, MAX_BRIDGES, MAX_LOOK_ALIKES
+from drone_sim.tasks.track.rules import HIGHEST, LOWEST, Track
 
 WARM_UP = 0.03  # share of the updates over which the learning rate rises
 LOGS = 100
@@ -49,7 +49,7 @@ class Studio:
 def pretrain(
     perception: Perception,
     settings: Settings,
-    recipe: TrackerRecipe,
+    recipe: TrackerHyperparameters,
     seed: int,
     log: Callable[[str, float, int], None],
 ) -> None:

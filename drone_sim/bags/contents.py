@@ -7,11 +7,11 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from drone_sim import topics
 from drone_sim.bags.history import History
 from drone_sim.bags.reader import raw_messages, warn
 from drone_sim.bags.store import STAMPED, Store, deserialise
 from drone_sim.errors import InputError
+from drone_sim.messages import topics
 from drone_sim.settings.schema import Settings
 from drone_sim.settings.section import validate
 

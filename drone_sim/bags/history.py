@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from drone_sim.tunings import Tunings
+from drone_sim.racers.tunings import Tunings
 
 ASSISTED = "assisted"  # the one note of the simulator's that is no fault
 

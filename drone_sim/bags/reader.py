@@ -13,7 +13,7 @@ from mcap.records import Channel, Message
 from mcap.stream_reader import StreamReader
 
 from drone_sim.errors import DroneSimError, InputError
-from drone_sim.view.progress import progress_bar
+from drone_sim.support.progress import progress_bar
 
 REPORT_EVERY = 2000  # messages
 COMPRESSED = ".zstd"  # what rosbag2 adds to the name of a file that it compresses whole

@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from drone_sim import topics
 from drone_sim.bags.contents import Contents
 from drone_sim.bags.reader import warn
 from drone_sim.bags.store import STAMPED, Series
 from drone_sim.bags.timeline import describe_gaps, find_episodes, find_gaps
 from drone_sim.errors import InputError
-from drone_sim.results import Flight, RacerResult, racer_results
+from drone_sim.evaluation.results import Flight, RacerResult, racer_results
+from drone_sim.messages import topics
 from drone_sim.scene import Frame
-from drone_sim.units import STATE_NAMES, TICK, ticks
+from drone_sim.units import TICK, ticks
+from drone_sim.vehicles.planar.state import STATE_NAMES
 from drone_sim.view.frames import racer_frame
 
 NEEDED = (topics.GROUND_TRUTH, topics.STATUS)  # a racer cannot be shown without these
@@ -109,7 +110,7 @@ class Recording:
 
         A state or thrust that the bag lacks is NaN. So is a state with no verdict, which may hide a crash.
         """
-        from drone_sim.odometry import decode
+        from drone_sim.vehicles.planar.odometry import decode
 
         series, start, end = self.series[racer], self.episodes[-1].start, self.episodes[-1].span.stop
         states, thrusts = np.full((end - start, len(STATE_NAMES)), np.nan), np.full((end - start - 1, 2), np.nan)
@@ -138,7 +139,7 @@ class Recording:
 
     def _result_so_far(self, racer: str) -> dict[str, Any]:
         """Its effort is over the ticks whose thrusts were recorded."""
-        from drone_sim.effort import EffortMeter
+        from drone_sim.simulation.effort import EffortMeter
 
         episode, flight, meter = self.episodes[-1], self.flight(racer), EffortMeter(self.settings.drone, 1)
         status = self.series[racer][topics.STATUS].nearest(episode.span[-1], episode.start)

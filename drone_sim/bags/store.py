@@ -13,9 +13,9 @@ import numpy as np
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 
-from drone_sim import topics
 from drone_sim.bags.reader import no_room
 from drone_sim.errors import InputError
+from drone_sim.messages import topics
 
 STAMPED: dict[str, tuple[str, Callable[[Any], Any]]] = {
     topics.GROUND_TRUTH: ("nav_msgs/msg/Odometry", topics.read_wire),

@@ -11,7 +11,7 @@ from mcap.writer import Writer
 from rosbags.typesys import Stores, get_typestore
 
 from drone_sim.errors import DroneSimError
-from drone_sim.files import write_atomically
+from drone_sim.support.files import write_atomically
 
 METADATA_VERSION = 8  # the newest that every supported rosbag2 reads
 _FOR_EVER = {"sec": 9223372036, "nsec": 854775807}

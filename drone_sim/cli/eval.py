@@ -7,11 +7,11 @@ from pydantic import Field
 
 from drone_sim.cli.main import COMMANDS
 from drone_sim.cli.options import Parser, take
-from drone_sim.outputs import REPORT, RESULTS, Output, check_outputs, inputs_of
-from drone_sim.parallel import Workers
 from drone_sim.settings.defaults import shipped
 from drone_sim.settings.schema import Options
 from drone_sim.settings.section import OneOrMany, Section, UserPath, Whole, validate
+from drone_sim.support.outputs import REPORT, RESULTS, Output, check_outputs, inputs_of
+from drone_sim.support.parallel import Workers
 
 LIVE_ONLY = ("speed", "sync", "view", "record", "network")
 
@@ -36,22 +36,22 @@ def main(words: Sequence[str]) -> None:
     arguments = parser.values(words)
     options = validate(EvalOptions, take(arguments, EvalOptions), "")
     workers = validate(Workers, take(arguments, Workers), "")
-    from drone_sim.results import PAGE, write_results
-    from drone_sim.study import Study
-    from drone_sim.view.progress import progress_bar
+    from drone_sim.evaluation.comparison import Comparison
+    from drone_sim.evaluation.results import PAGE, write_results
+    from drone_sim.support.progress import progress_bar
     from drone_sim.view.table import print_ranking, print_table, stream_for
 
-    study = Study(arguments, options.episodes, options.bag, options.sweep)
-    destination = study.settings.options.json_file
+    comparison = Comparison(arguments, options.episodes, options.bag, options.sweep)
+    destination = comparison.settings.options.json_file
     page = options.report / PAGE if options.report else None
     outputs = Output("json", destination, RESULTS), Output("report", page, REPORT)
-    check_outputs(outputs, [*inputs_of(study.settings), *options.bag])
-    with progress_bar("flying", study.size) as update:
-        document = study.run(workers, update)
+    check_outputs(outputs, [*inputs_of(comparison.settings), *options.bag])
+    with progress_bar("flying", comparison.size) as update:
+        document = comparison.run(workers, update)
     print_ranking(document)
-    if study.sweep:
-        print_table(f"\nscore against {study.sweep[0]}", study.sweep_rows(), stream_for(document))
+    if comparison.sweep:
+        print_table(f"\nscore against {comparison.sweep[0]}", comparison.sweep_rows(), stream_for(document))
     if destination:
         write_results(destination, document)
     if options.report:
-        print(f"wrote {study.write_report(options.report, document)}", file=stream_for(document))
+        print(f"wrote {comparison.write_report(options.report, document)}", file=stream_for(document))

@@ -9,9 +9,9 @@ from pydantic import Field
 from drone_sim.cli.main import COMMANDS
 from drone_sim.cli.options import Parser
 from drone_sim.errors import InputError
-from drone_sim.files import STDOUT, standard_stream
-from drone_sim.outputs import GIF, Output, check_outputs
 from drone_sim.settings.section import Section, UserPath, validate
+from drone_sim.support.files import STDOUT, standard_stream
+from drone_sim.support.outputs import GIF, Output, check_outputs
 
 MAX_GIF_SECONDS = 300
 
@@ -33,7 +33,7 @@ def main(words: Sequence[str]) -> None:
     check_outputs([Output("gif", options.gif, GIF)], [options.bag])
     stream = sys.stderr if options.gif and standard_stream(options.gif) == STDOUT else sys.stdout
     from drone_sim.bags.recording import Recording
-    from drone_sim.results import results_document
+    from drone_sim.evaluation.results import results_document
     from drone_sim.view.replay import Playhead, export_gif, play
     from drone_sim.view.table import print_ranking
 

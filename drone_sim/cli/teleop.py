@@ -22,7 +22,7 @@ def main(words: Sequence[str]) -> int:
     parser.add_model(TeleopOptions)
     options = validate(TeleopOptions, take(parser.values(words), TeleopOptions), "")
     require_ros()
-    from drone_sim.racers import name_racers
+    from drone_sim.racers.names import name_racers
     from drone_sim.ros.graph import NodeSpec
     from drone_sim.ros.runner import run_nodes, start_ros
 

@@ -23,7 +23,7 @@ def _run(name: str) -> int:
     check_rclpy()
     from rclpy.utilities import remove_ros_args
 
-    from drone_sim.racers import name_racers
+    from drone_sim.racers.names import name_racers
     from drone_sim.ros.arguments import early_parameters
     from drone_sim.ros.graph import NodeSpec
     from drone_sim.ros.runner import run_nodes, start_ros

@@ -11,12 +11,12 @@ from typing import Any
 
 from drone_sim.controller import Controller
 from drone_sim.errors import InputError
-from drone_sim.loading import flown_by_person, with_class
-from drone_sim.outputs import check_race_outputs
-from drone_sim.pilot import Pilot
-from drone_sim.ros.network import claim_domain
+from drone_sim.racers.loading import flown_by_person, with_class
+from drone_sim.racers.runner import ControllerRunner
+from drone_sim.ros.network.discovery import claim_domain
 from drone_sim.settings.resolve import resolve
 from drone_sim.settings.schema import Racer, Settings
+from drone_sim.support.outputs import check_race_outputs
 from drone_sim.view.display import NO_TERMINAL, has_display, has_terminal
 
 
@@ -71,4 +71,4 @@ def check_race(settings: Settings, *, starts_nodes: bool) -> None:
 
 
 def _try_to_start(racer: Racer, settings: Settings, kind: type[Controller]) -> None:
-    Pilot(racer, settings, 1, kind)
+    ControllerRunner(racer, settings, 1, kind)

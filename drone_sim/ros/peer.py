@@ -6,7 +6,7 @@ from typing import Any
 
 import psutil
 
-from drone_sim.liveness import OwnTime, has_ended
+from drone_sim.support.liveness import OwnTime, has_ended
 
 LAST_WORDS = 1.0  # s for which the messages of a process that has ended may still arrive
 

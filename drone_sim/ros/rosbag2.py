@@ -10,10 +10,10 @@ import psutil
 from rclpy.node import Node
 from rclpy.topic_endpoint_info import TopicEndpointInfo
 
-from drone_sim import topics
 from drone_sim.errors import InputError
-from drone_sim.liveness import LOOK_EVERY, OwnTime
+from drone_sim.messages import topics
 from drone_sim.settings.schema import Settings
+from drone_sim.support.liveness import LOOK_EVERY, OwnTime
 
 # A recorder and a player each publish one of these, whatever their nodes are named.
 RECORDER_EVENTS, PLAYER_EVENTS = "/events/write_split", "/events/read_split"

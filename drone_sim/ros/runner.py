@@ -17,13 +17,19 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
 from drone_sim.errors import InputError
-from drone_sim.loading import flown_by_person
-from drone_sim.racers import name_racers
-from drone_sim.ros.base import RaceNode
+from drone_sim.racers.loading import flown_by_person
+from drone_sim.racers.names import name_racers
 from drone_sim.ros.graph import NodeSpec
 from drone_sim.ros.logs import log_arguments
-from drone_sim.ros.network import confine_discovery
+from drone_sim.ros.network.discovery import confine_discovery
+from drone_sim.ros.node import RaceNode
 
+NODE_CLASSES = {  # each executable's module and class
+    "simulator": ("simulator.node", "SimulatorNode"),
+    "referee": ("referee", "RefereeNode"),
+    "recorder": ("recorder", "RecorderNode"),
+    "viewer": ("viewer", "ViewerNode"),
+}
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 LEAVE_LIMIT = 3.0  # seconds
 
@@ -34,19 +40,19 @@ def make_node(spec: NodeSpec) -> RaceNode:
         "parameter_overrides": [Parameter(name, value=value) for name, value in spec.parameters.items()],
     }
     if spec.executable != "controller":
-        return _load(spec.executable, spec.executable.title())(**keywords)
+        return _load(*NODE_CLASSES[spec.executable])(**keywords)
     if "controller" not in spec.parameters:
         raise InputError("say which controller to fly: --ros-args -p controller:=NAME_OR_FILE")
     (racer,) = name_racers([spec.parameters["controller"]])
     keywords["namespace"] = f"/{racer.name}" if spec.namespace == "/" else spec.namespace
     if flown_by_person(racer):
-        return _load("keyboard_host", "KeyboardHost")(racer.source, **keywords)
-    return _load("host", "ControllerHost")(racer.source, **keywords)
+        return _load("teleop", "TeleopNode")(racer.source, **keywords)
+    return _load("controller", "ControllerNode")(racer.source, **keywords)
 
 
 def _load(module: str, name: str) -> Callable[..., RaceNode]:
     """Each process imports only the nodes that it runs, which shortens the start."""
-    return getattr(import_module(f"drone_sim.ros.{module}"), name)
+    return getattr(import_module(f"drone_sim.ros.nodes.{module}"), name)
 
 
 def start_ros(network: bool, arguments: Sequence[str] = ()) -> None:

@@ -10,8 +10,8 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Image, JointState
 from visualization_msgs.msg import MarkerArray
 
-from drone_sim import topics
-from drone_sim.ros.base import LATCHED, Follower
+from drone_sim.messages import topics
+from drone_sim.ros.node import LATCHED, ParticipantNode
 from drone_sim.scene import Frame
 from drone_sim.settings.schema import Settings
 from drone_sim.units import TICK
@@ -27,7 +27,7 @@ WATCHED: dict[str, tuple[type, Callable[[Any], Any]]] = {
 
 
 class Watcher:
-    def __init__(self, node: Follower, settings: Settings) -> None:
+    def __init__(self, node: ParticipantNode, settings: Settings) -> None:
         self._node, self._names = node, [racer.name for racer in settings.racers]
         self._newest: dict[tuple[str, str], bytes] = {}
         self._read: dict[tuple[str, str], tuple[bytes, Any]] = {}

@@ -38,7 +38,7 @@ def check_hover(settings: Settings, source: object) -> None:
     drone, conditions = settings.drone, settings.conditions
     builds = {"the drone": [drone.mass * drone.gravity / 2]}
     if conditions.airframe is not None and some_builds_cannot_hover(drone, conditions):
-        from drone_sim.world import World
+        from drone_sim.simulation.world import World
 
         body = World(settings, [0], settings.arena.centre).bodies[0]
         name = f"airframe {conditions.airframe}, with its mass_error and gain_error,"

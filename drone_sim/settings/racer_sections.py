@@ -8,8 +8,8 @@ from typing import Any
 
 from drone_sim.controller import Controller
 from drone_sim.errors import InputError
-from drone_sim.loading import registered_name, with_class
-from drone_sim.racers import RESERVED, is_python_file, ros_name
+from drone_sim.racers.loading import registered_name, with_class
+from drone_sim.racers.names import RESERVED, is_python_file, ros_name
 from drone_sim.registry import CONTROLLERS, TASKS
 from drone_sim.settings.defaults import default
 from drone_sim.settings.schema import Options, Racer

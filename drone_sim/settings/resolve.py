@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from drone_sim.errors import InputError, unknown
-from drone_sim.racers import name_racers
+from drone_sim.racers.names import name_racers
 from drone_sim.registry import TASKS
 from drone_sim.settings.defaults import default, presets
 from drone_sim.settings.flyable import check_flyable

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from drone_sim.comparison import Estimate
-from drone_sim.results import Flight, RacerResult
+from drone_sim.evaluation.results import Flight, RacerResult
+from drone_sim.evaluation.statistics import Estimate
 from drone_sim.settings.schema import Settings
 from drone_sim.units import TICK, ticks
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from drone_sim.bags.recording import Recording
-from drone_sim.files import replacing
 from drone_sim.scene import Frame
+from drone_sim.support.files import replacing
+from drone_sim.support.progress import progress_bar
 from drone_sim.units import TICK
 from drone_sim.view.display import has_display, has_terminal
-from drone_sim.view.progress import progress_bar
 
 HELP = "Space pause    Left, Right seek 5 s\nUp, Down speed    N, B step    Esc quit"
 SEEK = 5.0

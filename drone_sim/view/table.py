@@ -10,11 +10,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from drone_sim.comparison import ranking_table
-from drone_sim.files import STDOUT, standard_stream
+from drone_sim.evaluation.results import racer_results
+from drone_sim.evaluation.statistics import ranking_table
+from drone_sim.evaluation.terms import describe_world
 from drone_sim.registry import TASKS
-from drone_sim.results import racer_results
-from drone_sim.terms import describe_world
+from drone_sim.support.files import STDOUT, standard_stream
 
 WORD_COLUMNS = ("controller", "notes", "variant", "environment", "what")
 

@@ -1,0 +1,1 @@
+"""The apprentice, and the synthetic pilot that it learns from."""

@@ -1,0 +1,1 @@
+"""The loops, the estimator and the wall guard that controllers share."""

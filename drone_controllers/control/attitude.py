@@ -1,0 +1,39 @@
+"""The inner loops of the cascade: from a wanted acceleration, through attitude and rate, to two thrusts."""
+
+import math
+
+from drone_sim.support.jit import Record, kernel
+from drone_sim.support.maths import clip, wrap
+from drone_sim.vehicles.planar.state import State
+
+
+@kernel
+def mix(share: float, half: float, model: Record) -> tuple[float, float]:
+    """Thrusts of `share` ± `half`. Turning comes first: the share gives way so that the difference survives."""
+    reach = 0.5 * (model.thrust_max - model.thrust_min)
+    half = clip(half, -reach, reach)
+    share = clip(share, model.thrust_min + abs(half), model.thrust_max - abs(half))
+    return share + half, share - half
+
+
+@kernel
+def thrusts_for(
+    state: State, ax: float, az: float, model: Record, attitude_p: float, rate_p: float, alignment: float
+) -> tuple[float, float]:
+    """Turn toward the force that gives (ax, az), the short way round, and push as far as it is lined up.
+
+    `alignment` is how fast thrust fades with the angle still to turn; at 1 it follows the cosine.
+    """
+    _, _, pitch, vx, vz, rate = state
+    force_x = model.mass * ax - model.wind_x + model.drag * vx
+    force_z = model.mass * (az + model.gravity) - model.wind_z + model.drag * vz
+    error = wrap(math.atan2(force_x, force_z) - pitch)
+    span = model.thrust_max - model.thrust_min
+    # No faster than the rotors can stop the turn in the angle that is left, with some to spare.
+    stoppable = math.sqrt(1.5 * span * model.arm / model.inertia * abs(error))
+    wanted_rate = clip(attitude_p * error, -stoppable, stoppable)
+    difference = rate_p * (wanted_rate - rate) * model.inertia / model.arm
+    force = min(math.sqrt(force_x**2 + force_z**2), 2.0 * model.thrust_max)
+    share = 0.5 * force * max(0.0, 1.0 - alignment * (1.0 - math.cos(error)))
+    left, right = mix(share, 0.5 * difference, model)
+    return left / model.left_gain, right / model.right_gain

@@ -1,0 +1,1 @@
+"""What a forager senses and remembers."""

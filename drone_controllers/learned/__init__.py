@@ -1,0 +1,1 @@
+"""Flying a trained network, without torch."""

@@ -1,0 +1,1 @@
+"""Controllers and features for the race."""

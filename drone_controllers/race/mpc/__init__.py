@@ -1,0 +1,1 @@
+"""Minimum-time model predictive control."""

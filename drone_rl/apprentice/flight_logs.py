@@ -1,0 +1,113 @@
+"""The real drone's side of training: its bags, and new flights. Only odometry and commands get through."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from drone_controllers.aerobatics.apprentice import TASK, LearnedModelAndCost
+from drone_controllers.aerobatics.model import PriorKnowledge
+from drone_rl.apprentice.segments import Demonstration, FlightSegment, sorties
+from drone_sim.bags.recording import Recording
+from drone_sim.controller import Observation
+from drone_sim.errors import InputError, unknown
+from drone_sim.evaluation.run import Episodes
+from drone_sim.messages import topics
+from drone_sim.settings.schema import Course, Settings
+from drone_sim.tasks.aerobatics.manoeuvre import idealise, manoeuvre_of
+
+
+@dataclass(frozen=True)
+class Log:
+    """One racer's flight in one bag."""
+
+    path: Path
+    pilot: str
+    settings: Settings
+    flights: list[FlightSegment]
+
+    def demonstration(self) -> Demonstration:
+        """The flight up to its first crash or gap."""
+        if (task := self.settings.options.task) != TASK:
+            raise InputError(f"{self.path}: a flight in the task {task} shows no manoeuvre; give it with --bag")
+        layout = self.settings.courses[0].layout if self.settings.courses else None
+        bounds, sortie = idealise(layout, self.settings.arena).bounds, self.flights[0]
+        conditions = self.settings.conditions
+        end = sortie.start + len(sortie.states) + conditions.observation_delay + 1
+        if np.count_nonzero((sortie.start - conditions.command_delay <= bounds) & (bounds <= end)) < 2:
+            raise InputError(f"{self.path}: the flight has a gap, crashes or ends before one whole repetition")
+        return Demonstration(sortie, layout)
+
+
+def read_log(path: Path, racer: str | None) -> Log:
+    recording = Recording(path)
+    sources = {each.name: each.source for each in recording.settings.racers}
+    if len(sources) > 1 and racer is None:
+        raise InputError(f"{path}: {', '.join(sources)} fly in this bag; choose one with --racer")
+    if len(sources) > 1 and racer not in sources:
+        raise InputError(f"{path}: {unknown('racer', str(racer), sources)}")
+    name = str(racer) if len(sources) > 1 else next(iter(sources))
+    series = recording.series[name]
+    for topic in (topics.ODOM, topics.JOINTS, topics.STATUS):
+        if series[topic].first is None:
+            raise InputError(f"{path}: the topic /{name}/{topic} was not recorded")
+    flight = recording.flight(name, topics.ODOM)
+    # A gap cuts the flight as a crash does, so that nothing is learned from ticks that were not recorded.
+    recorded = np.isfinite(flight.states[:, 0]) & np.r_[True, np.isfinite(flight.thrusts[:, 0])]
+    flights = sorties(PriorKnowledge.of(recording.settings), flight.states, flight.thrusts, flight.flying & recorded)
+    if not flights:
+        raise InputError(f"{path}: the recording ends as the flight begins")
+    return Log(path, name, _pinned(recording.settings), flights)
+
+
+def _pinned(settings: Settings) -> Settings:
+    """The same settings, with the airframe that was flown fixed for every seed."""
+    conditions = settings.conditions
+    airframe = settings.options.seed if conditions.airframe is None else conditions.airframe
+    pinned = {"airframe": airframe if conditions.mass_error or conditions.gain_error else None}
+    return settings.model_copy(update={"conditions": conditions.model_copy(update=pinned)})
+
+
+def check_alike(logs: Sequence[Log]) -> None:
+    """A model belongs to one drone."""
+    for log in logs[1:]:
+        for section in ("drone", "conditions"):
+            first, other = (getattr(each.settings, section).model_dump() for each in (logs[0], log))
+            for key in first:
+                if first[key] != other[key]:
+                    raise InputError(
+                        f"{log.path}: flown with {section}.{key} {other[key]}, but {logs[0].path} with "
+                        f"{first[key]}; all bags must be of one drone in the same conditions"
+                    )
+
+
+def fly_logged(
+    settings: Settings, layout: dict[str, Any] | None, seed: int, act: Callable[[Observation], np.ndarray]
+) -> list[FlightSegment]:
+    """One episode of a manoeuvre, as its bag would give it. `act` returns (1, 2) thrusts or more columns."""
+    options = settings.options.model_copy(update={"duration": manoeuvre_of(layout).seconds})
+    courses = [Course(name="", layout=layout)]
+    episodes = Episodes(settings.model_copy(update={"options": options}), [seed], courses)
+    seen, commands = [episodes.observe()], []
+    while not episodes.over:
+        commands.append(np.r_[act(seen[-1])[0, :2], np.nan])
+        episodes.step(commands[-1][None])
+        seen.append(episodes.observe())
+    odometry, flying = (np.concatenate([getattr(each, name) for each in seen]) for name in ("state", "flying"))
+    flying[-1] = episodes.task.standings["wait"][0] == 0  # finishing is no crash
+    return sorties(PriorKnowledge.of(settings), odometry, np.array(commands)[:, :2], flying)
+
+
+def fly_skill(
+    settings: Settings, skill: LearnedModelAndCost, layout: dict[str, Any] | None, seed: int
+) -> list[FlightSegment]:
+    follower = skill.follower(PriorKnowledge.of(settings), layout, 1)
+
+    def act(observation: Observation) -> np.ndarray:
+        thrusts = follower.command(observation.tick, observation.state, observation.flying)
+        follower.reset(~observation.flying)
+        return thrusts
+
+    return fly_logged(settings, layout, seed, act)

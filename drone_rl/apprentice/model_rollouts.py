@@ -1,0 +1,62 @@
+"""Flying in the learned model, through the wind that the pilot met.
+
+Five flights are a small sample of the weather. Rehearsed in average air, an apprentice would take a pilot who
+met strong gusts for a careless one, and learn to be as careless.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from drone_controllers.aerobatics.apprentice import LearnedModelAndCost
+from drone_controllers.aerobatics.model import Model, PriorKnowledge
+from drone_rl.apprentice.fit import LEAST_NOISE, LEAST_PUSH, lagged_commands
+from drone_rl.apprentice.segments import FlightSegment, sorties
+from drone_sim.settings.schema import Settings
+from drone_sim.simulation.world import World, kept_per_tick
+from drone_sim.units import TICK
+from drone_sim.vehicles.planar.physics import step_batch
+from drone_sim.vehicles.planar.state import VX, VZ
+
+
+def draw_winds(
+    told: PriorKnowledge, model: Model, sortie: FlightSegment, length: int, count: int, random: np.random.Generator
+) -> np.ndarray:
+    """(length, count, 2): forces, from tick 0 on, that could each have been the wind during a sortie.
+
+    The velocity that the model leaves unexplained is the wind's integral plus noise. Smoothing it alone would
+    lose the quick gusts, so both the data and the prior are perturbed, which gives draws from the posterior.
+    """
+    conditions, states = told.conditions, sortie.states
+    thrusts = lagged_commands(sortie, model.lag) + model.offset
+    in_still_air = step_batch(states[:-1], thrusts, model.records(told, len(thrusts)))
+    unexplained = np.cumsum((states[1:] - in_still_air)[:, [VX, VZ]], axis=0)
+    noise, size = max(conditions.velocity_noise, LEAST_NOISE), len(unexplained)
+    gust = max(conditions.gust, LEAST_PUSH) * np.sqrt(1.0 - kept_per_tick(conditions.gust_time) ** 2)
+    bends = sparse.diags([1.0, -2.0, 1.0], [0, 1, 2], (size - 2, size)) * model.mass / (gust * TICK)
+    seen = np.tile(unexplained, count) + noise * random.normal(size=(size, 2 * count))
+    pulls = seen / noise**2 + bends.T @ random.normal(size=(size - 2, 2 * count))
+    drifts = splu((sparse.identity(size) / noise**2 + bends.T @ bends).tocsc()).solve(pulls)
+    winds = np.diff(drifts, axis=0).reshape(-1, count, 2) * model.mass / TICK
+    return winds[np.clip(np.arange(length) - sortie.start - 1, 0, len(winds) - 1)]
+
+
+def rehearse(
+    told: PriorKnowledge, skill: LearnedModelAndCost, layout: dict | None, winds: np.ndarray, seeds: Sequence[int]
+) -> list[FlightSegment]:
+    """A flight through each of the (T, N, 2) winds, with the noise and delay that the learner was told of."""
+    model, (length, count, _) = skill.model, winds.shape
+    conditions = model.conditions(told).model_copy(update={"gust": 0.0})
+    imagined = Settings.model_construct(drone=model.drone(told), conditions=conditions)  # type: ignore[call-arg]
+    world, follower = World(imagined, seeds, told.arena.centre), skill.follower(told, layout, count)
+    world.bodies["left_gain"], world.bodies["right_gain"] = model.gains
+    odometry, commands = np.empty((length, count, 6)), np.empty((length, count, 2))
+    flying, waits = np.ones(count, bool), np.zeros(count, np.int64)
+    for tick in range(length):
+        odometry[tick] = world.measure()
+        commands[tick] = follower.command(tick, odometry[tick], flying)
+        world.bodies["steady_x"], world.bodies["steady_z"] = winds[tick].T
+        world.step(commands[tick] + model.offset, waits)
+    return [sorties(told, odometry[:, i], commands[:, i], np.ones(length, bool))[0] for i in range(count)]

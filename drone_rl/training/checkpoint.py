@@ -1,0 +1,82 @@
+"""All of a run in one safetensors file, so that a resumed run ends as an unbroken one would."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from drone_rl.learner import Learner, Tally
+from drone_sim.errors import DroneSimError, InputError
+from drone_sim.support.files import replacing
+
+FORMAT = 1
+
+
+def _arrays(learner: Learner) -> dict[str, np.ndarray]:
+    """Live arrays by name. Each field of a record array is stored on its own, so that layouts may change."""
+    arrays = {"observations": learner.observations, "ended": learner.ended}
+    arrays |= {"env/ended": learner.env.ended, "env/seeds": learner.env.seeds}
+    arrays |= {f"replay/{name}": array for name, array in learner.replay.memory().items()}
+    for name, array in learner.env.batch.memory().items():
+        parts = {f"{name}/{field}": array[field] for field in array.dtype.names or ()} or {name: array}
+        arrays |= {f"env/{part}": values for part, values in parts.items()}
+    return arrays
+
+
+def _world(learner: Learner) -> dict[str, dict[str, Any]]:
+    """What the run's config and conditions files came to."""
+    return learner.env.batch.settings.model_dump(mode="json", include={"drone", "arena", "conditions", "rules"})
+
+
+def save_checkpoint(path: Path, learner: Learner, run: dict[str, Any]) -> None:
+    tensors = {name: np.ascontiguousarray(array) for name, array in _arrays(learner).items()}
+    tensors |= {f"agent/{name}": tensor.cpu().numpy() for name, tensor in learner.agent.memory().items()}
+    tensors["generator"] = learner.agent.generator.get_state().numpy()
+    header = {
+        "format": FORMAT,
+        "run": run,
+        "world": _world(learner),
+        "tally": asdict(learner.tally),
+        "scores": list(learner.scores),
+    }
+    try:
+        with replacing(path) as partial:
+            save_file(tensors, partial, {"drone_sim": json.dumps(header)})
+    except SafetensorError as error:
+        raise DroneSimError(f"cannot write {path}: {error}") from None
+
+
+def read_header(path: Path) -> dict[str, Any]:
+    try:
+        with safe_open(path, "np") as file:
+            header = json.loads(file.metadata()["drone_sim"])
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path}: not a whole drone_sim checkpoint ({error})") from None
+    if header["format"] > FORMAT:
+        raise InputError(f"{path}: checkpoint format {header['format']} is newer than {FORMAT}; upgrade drone_sim")
+    return header
+
+
+def load_checkpoint(path: Path, learner: Learner) -> None:
+    header, world = read_header(path), _world(learner)
+    for section, values in header["world"].items():
+        for name, was in values.items():
+            if (now := world[section][name]) != was:
+                raise InputError(f"{path} was trained with {section}.{name} {was}, but its settings now give {now}")
+    with safe_open(path, "np") as file:
+        for name, array in _arrays(learner).items():
+            array[...] = file.get_tensor(name)
+        for name, tensor in learner.agent.memory().items():
+            tensor.copy_(torch.from_numpy(file.get_tensor(f"agent/{name}")))
+        state = torch.from_numpy(file.get_tensor("generator"))
+    if len(state) == len(learner.agent.generator.get_state()):  # another device has another kind of generator
+        learner.agent.generator.set_state(state)
+    for network in learner.agent.networks:
+        network.refresh()
+    learner.tally = Tally(**header["tally"])
+    learner.scores.extend(header["scores"])

@@ -1,0 +1,112 @@
+"""The trainers behind `drone-sim train`. PyTorch is imported only once the options have been checked."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from drone_rl.training.settings import (
+    CHECKPOINT,
+    GAINS,
+    POLICY,
+    DqnHyperparameters,
+    Hyperparameters,
+    RunOptions,
+    SacHyperparameters,
+    Tuning,
+    shipped_recipe,
+)
+from drone_sim.cli.options import Parser, take
+from drone_sim.errors import InputError
+from drone_sim.settings.flyable import as_stored
+from drone_sim.settings.section import validate
+from drone_sim.settings.yaml_file import read_yaml
+from drone_sim.support.outputs import RESUMABLE, TENSORS, TRAINED
+from drone_sim.support.run_folder import remove_partial_files, run_folder
+
+FREE_ON_RESUME = ("minutes", "steps", "device", "threads", "out", "resume")
+
+
+def sac(words: Sequence[str]) -> None:
+    with open_run("sac", "train Soft Actor-Critic", SacHyperparameters, words) as (job, recipe):
+        from drone_rl.sac import SacAgent
+        from drone_rl.training.run import train
+
+        train(SacAgent, job, recipe)
+
+
+def dqn(words: Sequence[str]) -> None:
+    with open_run("dqn", "train a Deep Q-Network", DqnHyperparameters, words) as (job, recipe):
+        from drone_rl.dqn import DqnAgent
+        from drone_rl.training.run import train
+
+        train(DqnAgent, job, recipe)
+
+
+def pid(words: Sequence[str]) -> None:
+    parser = Parser("train pid", "tune the PID's gains by differential evolution")
+    parser.add_model(Tuning)
+    tuning = validate(Tuning, parser.values(words), "")
+    with run_folder(tuning.out, {GAINS: TRAINED}, [tuning.config, tuning.conditions]):
+        from drone_rl.training.pid_tuning import tune
+
+        tune(tuning)
+
+
+@contextmanager
+def open_run(
+    name: str, summary: str, model: type[Hyperparameters], words: Sequence[str], task: str = "race"
+) -> Iterator[tuple[RunOptions, Hyperparameters]]:
+    """Read a trainer's command line, and hold the run's folder. `task` is its default task."""
+    parser = Parser(f"train {name}", f"{summary}; the defaults shown are for the task {task}")
+    parser.add_model(RunOptions, {"task": task})
+    parser.add_model(model, shipped_recipe(name, task), skip=["env"])
+    parser.add_argument("--env", nargs="+", metavar="KEY=VALUE", help="keyword arguments for the environment")
+    changes = parser.values(words)
+    env = dict(pair.partition("=")[::2] for pair in changes.pop("env", []))
+    given = take(changes, RunOptions)
+    job = validate(RunOptions, {"task": task} | given, "")
+    if job.config and not job.resume and (named := read_yaml(job.config).get("task")):
+        job = validate(RunOptions, {"task": named} | given, job.config)
+    files = dict.fromkeys((CHECKPOINT, POLICY), TENSORS if job.resume else RESUMABLE)
+    with run_folder(job.out, files, [job.config, job.conditions]):
+        if job.resume:
+            resumed = _resumed(job, given, model, changes, env)
+            remove_partial_files(job.out)
+            with as_stored():
+                yield resumed
+        else:
+            yield job, _recipe(name, job, model, changes, env)
+
+
+def _recipe(
+    name: str, job: RunOptions, model: type[Hyperparameters], changes: dict[str, Any], env: dict[str, str]
+) -> Hyperparameters:
+    """The command line, over the config file, over the shipped recipe."""
+    values = shipped_recipe(name, job.task)
+    from_file = (read_yaml(job.config).get("train") if job.config else None) or {}
+    if not isinstance(from_file, dict) or not isinstance(from_file.get("env", {}), dict):
+        raise InputError(f"{job.config}: train: expected indented lines of the form 'key: value'")
+    values = values | from_file | {"env": values["env"] | from_file.get("env", {})}
+    validate(model, values, job.config, within="train")
+    return validate(model, values | changes | {"env": values["env"] | env}, "")
+
+
+def _resumed(
+    job: RunOptions, given: dict[str, Any], model: type[Hyperparameters], changes: dict[str, Any], env: dict[str, str]
+) -> tuple[RunOptions, Hyperparameters]:
+    """The run's own settings. Only its budget and its hardware may change."""
+    path = job.out / CHECKPOINT
+    if not path.exists():
+        raise InputError(f"nothing to resume: {path} does not exist")
+    from drone_rl.training.checkpoint import read_header
+
+    run = read_header(path)["run"]
+    recipe = validate(model, run["recipe"], path)
+    changes = changes | {"env": recipe.env | env}
+    budget = {"minutes": None, "steps": None} if job.minutes or job.steps else {}
+    job = validate(RunOptions, run["job"] | budget | given, "")
+    now = job.model_dump(mode="json") | validate(model, run["recipe"] | changes, "").model_dump(mode="json")
+    for name, was in (run["job"] | run["recipe"]).items():
+        if name not in FREE_ON_RESUME and now[name] != was:
+            raise InputError(f"{path} was trained with {name} {was}, and cannot resume with {now[name]}")
+    return job, recipe

@@ -1,0 +1,71 @@
+"""Tunes the PID's gains by differential evolution, flying a whole population as one batch."""
+
+import numpy as np
+import yaml
+from scipy.optimize import differential_evolution
+
+from drone_controllers.race.pid import Pid
+from drone_rl.seeds import FIRST_DRAWN_SEED
+from drone_rl.training.settings import GAINS, Tuning
+from drone_sim.evaluation.run import Episodes
+from drone_sim.racers.runner import ControllerRunner
+from drone_sim.settings.resolve import resolve
+from drone_sim.settings.schema import Settings
+from drone_sim.support.files import write_atomically
+from drone_sim.support.progress import progress_bar
+
+# The integral gains are left alone: a race never holds still long enough to need them.
+BOUNDS = {
+    "position_p": (0.2, 3),
+    "arrival_speed": (0, 9),
+    "max_speed": (8, 20),
+    "velocity_p": (2, 14),
+    "cross_damping": (0, 2),
+    "max_acceleration": (15, 70),
+    "attitude_p": (8, 30),
+    "rate_p": (20, 55),
+    "alignment": (0.2, 4),
+    "corner_cut": (0, 0.9),
+    "corner_speed": (0, 5),
+    "wall_braking": (5, 14),
+}
+PREVIEWS = (1, 5)
+CRASH_COST = 5
+
+
+def scores(candidates: np.ndarray, tuning: Tuning, races: list[Settings]) -> np.ndarray:
+    """The mean score, less a cost for crashes, of each column of gains. All fly the same courses."""
+    count = candidates.shape[1]
+    seeds = [FIRST_DRAWN_SEED + tuning.seed * 1000 + k for k in range(tuning.episodes)] * count
+    total = np.zeros(count)
+    for settings in races:
+        episodes, runner = Episodes(settings, seeds), ControllerRunner(settings.racers[0], settings, len(seeds))
+        assert isinstance(runner.controller, Pid)
+        for name, values in zip(BOUNDS, candidates, strict=True):
+            runner.controller.loops[name] = values.repeat(tuning.episodes)
+        while not episodes.over:
+            episodes.step(runner.command(episodes.observe()))
+        standings = episodes.task.standings
+        total += (standings["score"] - CRASH_COST * standings["crashes"]).reshape(count, -1).mean(1)
+    return total / len(races)
+
+
+def tune(tuning: Tuning) -> None:
+    path = tuning.out / GAINS
+    races = [resolve(controller="pid", preview=k, conditions=tuning.conditions, config=tuning.config) for k in PREVIEWS]
+    with progress_bar("tuning", tuning.steps) as update:
+        best = differential_evolution(
+            lambda candidates: -scores(candidates, tuning, races),
+            list(BOUNDS.values()),
+            maxiter=tuning.steps,
+            popsize=3,
+            tol=0,
+            polish=False,
+            seed=tuning.seed,
+            vectorized=True,
+            updating="deferred",
+            callback=lambda *_: update(1),
+        )
+    gains = {name: round(float(value), 2) for name, value in zip(BOUNDS, best.x, strict=True)}
+    write_atomically(path, yaml.safe_dump({"pid": gains}, sort_keys=False).encode())
+    print(f"wrote {path}: a mean score of {-best.fun:.1f} on the tuning courses")

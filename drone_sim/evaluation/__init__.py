@@ -1,0 +1,1 @@
+"""Flying many episodes with no ROS, and comparing their results."""

@@ -1,0 +1,166 @@
+"""Flies one racer through whole episodes, with no ROS."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from drone_sim.controller import Controller
+from drone_sim.errors import ControllerError, InputError
+from drone_sim.evaluation.results import Flight, RacerResult
+from drone_sim.racers.faults import STARTING
+from drone_sim.racers.isolation import Stage, run_flights
+from drone_sim.racers.loading import flown_by_person
+from drone_sim.racers.runner import ControllerRunner
+from drone_sim.registry import TASKS
+from drone_sim.settings.schema import Course, Racer, Settings
+from drone_sim.simulation.episodes import Episodes, outcome
+
+BATCH = 256  # episodes that a batched controller flies together; it bounds memory and changes no result
+REPORT_EVERY = 6000  # ticks, summed over a batch, between two reports of progress
+
+
+class _Report(NamedTuple):
+    """From a batch in flight. Only its last report has more than progress."""
+
+    batch: int  # its size
+    progress: float = 0.0  # episodes' worth of ticks since the last report
+    episodes: Sequence[dict[str, Any]] = ()
+    deciding: float = 0.0  # s in the controller
+    decisions: int = 0
+
+
+def plan_episodes(settings: Settings, count: int | None) -> tuple[list[int], list[Course]]:
+    """`count` seeds from `seed` upward, for each course if there are any. Unset, it is 100, or 1 a course."""
+    first, courses = settings.options.seed, settings.courses
+    seeds = list(range(first, first + (count or (1 if courses else 100))))
+    return seeds * max(1, len(courses)), [course for course in courses for _ in seeds]
+
+
+def _batches(settings: Settings, count: int, courses: Sequence[Course], size: int) -> Iterator[slice]:
+    """A controller that is told its course can fly only one at a time."""
+    told = courses and TASKS.load(settings.options.task).open_course
+    first = 0
+    for _, group in groupby(range(count), lambda k: id(courses[k]) if told else 0):
+        last = first + len(list(group))
+        yield from (slice(start, min(start + size, last)) for start in range(first, last, size))
+        first = last
+
+
+def _start(
+    settings: Settings,
+    racer: Racer,
+    seeds: Sequence[int],
+    courses: Sequence[Course],
+    kind: type[Controller],
+    stage: Stage,
+) -> tuple[Episodes, ControllerRunner]:
+    stage.tick = STARTING
+    briefed = settings.model_copy(update={"courses": list(courses[:1])}) if courses else settings
+    return Episodes(settings, seeds, courses), ControllerRunner(racer, briefed, len(seeds), kind)
+
+
+def _load_kernels(settings: Settings, seeds: Sequence[int], courses: Sequence[Course]) -> None:
+    """Once here, and not in each child process."""
+    episodes = Episodes(settings, seeds[:1], courses[:1])
+    episodes.observe()
+    episodes.step(np.zeros((1, 2)))
+    episodes.task.metrics(0)
+
+
+def check_evaluable(settings: Settings) -> None:
+    """Refuse racers that exist only in a live race."""
+    for racer in settings.racers:
+        if racer.external or flown_by_person(racer):
+            raise InputError(
+                f"{racer.source} flies only in a live race: record one with `drone-sim race --record DIR`, "
+                "then compare it with `drone-sim eval --bag DIR`"
+            )
+
+
+def evaluate(
+    settings: Settings,
+    racer: Racer,
+    seeds: Sequence[int],
+    courses: Sequence[Course] = (),
+    *,
+    kind: type[Controller] | None = None,
+    progress: Callable[[float], None] = lambda episodes: None,
+    size: int = BATCH,
+) -> RacerResult:
+    """Fly one episode for each seed, at most `size` at once.
+
+    `kind` stands in for the class of a shipped racer, and must fly batches too.
+    """
+
+    def plan(loaded: type[Controller]) -> list[slice]:
+        return list(_batches(settings, len(seeds), courses, size if vars(loaded).get("batched") else 1))
+
+    def fly(loaded: type[Controller], share: slice, stage: Stage) -> Iterator[_Report]:
+        return _fly_batch(settings, racer, seeds[share], courses[share], kind or loaded, stage)
+
+    _load_kernels(settings, seeds, courses)
+    result, deciding, decisions, report = RacerResult(racer.name), 0.0, 0, _Report(1)
+    try:
+        for report in run_flights(racer, settings.options, plan, fly):
+            progress(report.progress)
+            result.episodes += report.episodes
+            deciding, decisions = deciding + report.deciding, decisions + report.decisions
+    except ControllerError as error:
+        if report.batch > 1 and error.fault.startswith("hang"):  # the timeout is for one drone, so it may be only slow
+            return evaluate(settings, racer, seeds, courses, progress=progress, size=1)
+        raise
+    result.decision_seconds = deciding / decisions if decisions else None
+    return result
+
+
+def _fly_batch(
+    settings: Settings,
+    racer: Racer,
+    seeds: Sequence[int],
+    courses: Sequence[Course],
+    kind: type[Controller],
+    stage: Stage,
+) -> Iterator[_Report]:
+    count, deciding = len(seeds), 0.0
+    if count > 1:
+        yield _Report(count)
+    episodes, runner = _start(settings, racer, seeds, courses, kind, stage)
+    period, ticks = max(60, REPORT_EVERY // count), settings.ticks
+    while not episodes.over:
+        stage.tick = tick = episodes.tick
+        observation, began = episodes.observe(), time.perf_counter()
+        commands = runner.command(observation)
+        if tick:  # the first call loads or compiles code
+            deciding += time.perf_counter() - began
+            if tick % period == 0:
+                yield _Report(count, count * period / ticks)
+        episodes.step(commands)
+    flown = max(episodes.tick - 1, 0)
+    results = [outcome(episodes.task, i, courses) | {"effort": e} for i, e in enumerate(episodes.effort.means())]
+    yield _Report(count, count * (1 - flown // period * period / ticks), results, deciding, count * flown)
+
+
+def trace(settings: Settings, racer: Racer, seed: int, course: Course | None = None, limit: float = np.inf) -> Flight:
+    """Fly one episode, for `limit` ticks at the most, and keep every tick."""
+
+    def fly(kind: type[Controller], courses: list[Course], stage: Stage) -> Iterator[Flight]:
+        episodes, runner = _start(settings, racer, [seed], courses, kind, stage)
+        states, scores, flying = [], [], []
+        thrusts: list[np.ndarray] = []
+        while True:
+            stage.tick = episodes.tick
+            states.append(episodes.truth[0])
+            scores.append(episodes.task.standings["score"][0])
+            flying.append(episodes.flying[0])
+            if episodes.over or episodes.tick >= limit:
+                break
+            commands = runner.command(episodes.observe())
+            thrusts.append(commands[0, :2])
+            episodes.step(commands)
+        yield Flight(np.array(states), np.array(thrusts), np.array(scores), np.array(flying))
+
+    (flight,) = run_flights(racer, settings.options, lambda kind: [[course] if course else []], fly)
+    return flight

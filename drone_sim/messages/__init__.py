@@ -1,0 +1,1 @@
+"""The topics of a race, and how to read their messages. Nothing here imports ROS."""

@@ -1,0 +1,87 @@
+"""From a racer's source to its controller class.
+
+A user's code is imported only in a child process. So nothing that it does at import, or keeps in a module, can reach
+another racer, another episode or the platform.
+"""
+
+import sys
+from collections.abc import Callable
+from importlib.machinery import SourceFileLoader
+from importlib.util import module_from_spec, spec_from_loader
+from pathlib import Path
+from typing import TypeVar
+
+from drone_sim.controller import Controller, KeyboardController
+from drone_sim.errors import InputError
+from drone_sim.policy_file import read_policy
+from drone_sim.racers.faults import LOADING, allowance, blamed_on, watched
+from drone_sim.racers.names import is_python_file, policy_path, ros_name
+from drone_sim.registry import CONTROLLERS
+from drone_sim.settings.schema import Options, Racer
+from drone_sim.support.child import Child
+
+Result = TypeVar("Result")
+
+
+def registered_name(source: str, task: str | None = None) -> str | None:
+    """The registered controller that flies a source. A Python file has none."""
+    if policy := policy_path(source):
+        return read_policy(policy, task).controller
+    return None if is_python_file(source) else source
+
+
+def is_shipped(source: str) -> bool:
+    """Whether our own code flies it. That keeps nothing outside its instances, so it needs no process of its own."""
+    return CONTROLLERS.is_shipped(registered_name(source) or "")
+
+
+def flown_by_person(racer: Racer) -> bool:
+    return not racer.external and is_shipped(racer.source) and issubclass(load_class(racer), KeyboardController)
+
+
+def load_class(racer: Racer, task: str | None = None) -> type[Controller]:
+    """Import a racer's controller into this process, and check that it can fly the task."""
+    name = registered_name(racer.source, task)
+    with blamed_on(racer.name, LOADING):
+        kind = CONTROLLERS.load(name) if name else _class_in_file(Path(racer.source))
+    if not (isinstance(kind, type) and issubclass(kind, Controller)):
+        raise InputError(f"the controller {racer.source} is no subclass of drone_sim.controller.Controller")
+    if issubclass(kind, KeyboardController) and not is_shipped(racer.source):
+        raise InputError(f"the controller {racer.source} reads the keyboard, which only teleop can")
+    if task:
+        check_task(kind, racer, task)
+    return kind
+
+
+def check_task(kind: type[Controller], racer: Racer, task: str) -> None:
+    if kind.tasks is not None and task not in kind.tasks:
+        raise InputError(f"the controller {racer.source} cannot fly {task}; it flies {', '.join(kind.tasks)}")
+
+
+def with_class(racer: Racer, options: Options, task: str | None, use: Callable[[type[Controller]], Result]) -> Result:
+    """`use(the racer's class)`, in a child process if that is a user's."""
+    if is_shipped(racer.source):
+        return use(load_class(racer, task))
+    with Child.fork(lambda parent: parent.send(use(load_class(racer, task)))) as child:
+        return watched(child, racer.name, lambda: allowance(options, LOADING))
+
+
+def _class_in_file(path: Path) -> type[Controller]:
+    name = f"_drone_sim_user_{ros_name(path.stem)}"
+    spec = spec_from_loader(name, SourceFileLoader(name, str(path)))
+    assert spec and spec.loader
+    module = sys.modules[name] = module_from_spec(spec)
+    # Its neighbours win over installed packages and the working directory, but not over the standard library.
+    standard = [entry for entry in sys.path if entry.startswith(sys.base_prefix) and "-packages" not in entry]
+    sys.path[:] = [*standard, str(path.parent), *sys.path]
+    sys.dont_write_bytecode = True  # Python's cache would miss an edit made within the same second
+    spec.loader.exec_module(module)
+    defined = {
+        value
+        for value in vars(module).values()
+        if isinstance(value, type) and issubclass(value, Controller) and value.__module__ == name
+    }
+    leaves = [cls for cls in defined if not any(cls in other.__mro__[1:] for other in defined)]
+    if len(leaves) != 1:
+        raise InputError(f"{path}: must define one subclass of drone_sim.controller.Controller, not {len(leaves)}")
+    return leaves[0]

@@ -1,0 +1,207 @@
+"""What every node of a race shares: QoS, declared parameters, and joining and leaving the race."""
+
+import json
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
+from rclpy.timer import Timer
+from std_msgs.msg import String
+
+from drone_sim.errors import EXPLAINED, DroneSimError, unknown
+from drone_sim.messages import topics
+from drone_sim.ros.peer import Peer, own_process
+from drone_sim.ros.rosbag2 import Playback
+from drone_sim.settings.schema import Options, Settings
+from drone_sim.support.liveness import LOOK_EVERY, Watchdog, has_ended, place, stack_of
+
+HISTORY = 64  # ticks that a publisher keeps, for listeners that are slow or late
+PATIENCE = 5.0  # seconds of own time, at the least, before the simulator, referee or recorder counts as hung
+
+_KEPT = DurabilityPolicy.TRANSIENT_LOCAL
+EVERY_TICK = QoSProfile(depth=HISTORY, durability=_KEPT)
+LATCHED = QoSProfile(depth=1, durability=_KEPT)
+LIVE = QoSProfile(depth=HISTORY)
+FROM_ANYONE = QoSProfile(depth=HISTORY, reliability=ReliabilityPolicy.BEST_EFFORT)  # matches every publisher
+
+
+class RaceNode(Node):
+    """Callbacks run on the executor's thread. `attend` and `close` run on the main thread."""
+
+    attend_period = 0.05
+
+    def __init__(self, name: str, **keywords: Any) -> None:
+        self._raised: Exception | None = None
+        self._callback: tuple[float, int] | None = None  # when the present one began, and on which thread
+        self._watched: tuple[float, int] | None = None
+        self._watchdog = Watchdog(os.getpid())
+        super().__init__(name, **keywords)
+        self.settings: Settings | None = None
+        self.done = False
+        self.failure: BaseException | None = None  # what ended this process, for `close` to report
+        self.stopped_by = 0  # or the signal that did
+        self._parent = os.getppid()
+        self.declare("network", False, Options.model_fields["network"].description)
+        self.launcher = self.declare(
+            "launcher", 0, "process id of the starter; the node ends with it, and joins only its race"
+        )
+
+    def declare(
+        self, name: str, value: Any, description: str | None, *, read_only: bool = True, resolved: bool = False
+    ) -> Any:
+        """Typing is dynamic because users write `2` for `2.0`. The settings' schema does the checking.
+
+        A `resolved` value already takes account of what the node was started with.
+        """
+        descriptor = ParameterDescriptor(description=description or name, dynamic_typing=True, read_only=read_only)
+        return self.declare_parameter(name, value, descriptor, ignore_override=resolved).value
+
+    def _guard(self, callback: Callable[..., None], *arguments: Any) -> None:
+        """Hand a callback's failure to the main thread. The executor would print a traceback of our code."""
+        if self._raised is None:
+            self._callback = time.monotonic(), threading.get_ident()
+            try:
+                callback(*arguments)
+            except EXPLAINED as error:
+                self.fail(error)
+            self._callback = None
+
+    def fail(self, error: Exception) -> None:
+        """End this process with an error, from any thread."""
+        self._raised = self._raised or error
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.failure) or self.stopped_by not in (0, signal.SIGINT)
+
+    @property
+    def busy(self) -> bool:
+        """Whether a callback has been running for long, so that this node neither listens nor answers."""
+        callback = self._callback
+        return bool(callback and time.monotonic() > callback[0] + LOOK_EVERY)
+
+    @property
+    def patience(self) -> float:
+        """Seconds of own time after which a node that is no racer counts as hung. 0 is never."""
+        timeout = self.settings.options.timeout if self.settings else 0.0
+        return timeout and max(timeout, PATIENCE)
+
+    def callback_limit(self) -> float:
+        """Seconds of own time that the present callback may take. 0 is no limit."""
+        return self.patience
+
+    def hang(self, limit: float, where: str) -> Exception:
+        return DroneSimError(f"the {self.get_name()} has hung for {limit:g} s, at {where}")
+
+    def subscribe(
+        self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile, *, raw: bool = False
+    ) -> None:
+        self.create_subscription(kind, topic, lambda message: self._guard(callback, message), qos, raw=raw)
+
+    def every(self, seconds: float, callback: Callable[[], None]) -> Timer:
+        """A timer that neither `use_sim_time` nor a change of the date can stop."""
+        return self.create_timer(seconds, lambda: self._guard(callback), clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def given(self) -> dict[str, Any]:
+        """The parameters that this node was started with, declared or not."""
+        return {name: parameter.value for name, parameter in self._parameter_overrides.items()}
+
+    def warn_of_unknown_parameters(self) -> None:
+        for name in self.given():
+            if not self.has_parameter(name):
+                self.get_logger().warning(unknown("parameter", name, self.list_parameters([], 0).names))
+
+    def listen(
+        self,
+        kind: type,
+        topic: str,
+        read: Callable[[Any], Any],
+        then: Callable[[int, Any], None],
+        qos: QoSProfile,
+    ) -> None:
+        """Call `then(tick, read(message))` for each stamped message. One that repeats the last is not read again."""
+        last: list[Any] = [None, None]
+
+        def receive(serialised: bytes) -> None:
+            if (body := serialised[12:]) != last[0]:
+                last[:] = body, read(deserialize_message(serialised, kind))
+            then(topics.peek_tick(serialised), last[1])
+
+        self.subscribe(kind, topic, receive, qos, raw=True)
+
+    def attend(self) -> None:
+        """Work for the main thread, which goes on even if a callback hangs."""
+        if self._raised:
+            raise self._raised
+        launched = self.launcher not in (0, os.getpid())
+        if launched and (os.getppid() != self._parent or has_ended(self.launcher)):
+            raise DroneSimError("the launcher has ended")
+        if (callback := self._callback) != self._watched:
+            self._watched = callback
+            self._watchdog.restart()
+        elif callback and self._watchdog.overdue(limit := self.callback_limit(), stack := stack_of(callback[1])):
+            raise self.hang(limit, place(stack))
+
+    def close(self) -> None:
+        """Called once, however the node ends."""
+
+
+class ParticipantNode(RaceNode):
+    """A node that takes its settings from the simulator, so that no two nodes can disagree."""
+
+    def __init__(self, name: str, **keywords: Any) -> None:
+        super().__init__(name, **keywords)
+        self.race_state: dict[str, Any] = {"phase": "starting", "banner": "", "notes": {}}
+        self._simulator, self._playback = Peer(self.launcher), Playback(self)
+        self._race = None
+        self._sign = String(
+            data=json.dumps({"node": self.get_fully_qualified_name(), "launcher": self.launcher} | own_process())
+        )
+        self._alive, self._signed_at = self.create_publisher(String, topics.ALIVE, LATCHED), 0.0
+        self.subscribe(String, topics.SETTINGS, self._on_settings, LATCHED)
+
+    def join(self, settings: Settings) -> None:
+        raise NotImplementedError
+
+    def _on_settings(self, message: String) -> None:
+        if self._race is None and self.launcher in (0, (announcement := json.loads(message.data))["launcher"]):
+            self._race = announcement["race"]
+            self._simulator.identify(announcement.get("process"))
+            settings = Settings.model_validate(announcement["settings"])
+            self.join(settings)
+            self.subscribe(String, topics.STATE, self._on_state, LATCHED)
+            self._simulator.heard()
+            self.settings = settings
+
+    def _on_state(self, message: String) -> None:
+        state = json.loads(message.data)
+        if state["race"] == self._race:
+            self.race_state = state
+            self._simulator.heard()
+            if state["phase"] == "failed":
+                raise DroneSimError("the race has failed; the simulator says why")
+            self.done = self.done or state["phase"] == "closed"
+
+    def attend(self) -> None:
+        super().attend()
+        # Say once which process this is, and then only while too busy to answer.
+        if not self._signed_at or (self.busy and time.monotonic() > self._signed_at + LOOK_EVERY):
+            self._signed_at = time.monotonic()
+            self._alive.publish(self._sign)
+        if not self.launcher:  # a launched node follows only its launcher's race
+            self._playback.look(joined=bool(self.settings))
+            self.done = self.done or self._playback.ended
+        if self.busy or self._playback.playing:  # this node is not listening, or a bag may be paused
+            self._simulator.heard()
+        if not self.done and (trouble := self._simulator.trouble(self.patience)):
+            if self.race_state["phase"] != "finished":
+                raise DroneSimError(f"the simulator {trouble}")
+            self.done = True

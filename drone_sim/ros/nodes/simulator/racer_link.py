@@ -1,0 +1,196 @@
+"""One racer as the simulator sees it: its drone, its topics, and what has been heard from it."""
+
+import json
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import JointState
+from std_msgs.msg import String
+
+from drone_sim.messages import topics
+from drone_sim.racers.tunings import Tunings
+from drone_sim.ros import writers
+from drone_sim.ros.node import EVERY_TICK, FROM_ANYONE, HISTORY, LIVE, RaceNode
+from drone_sim.ros.peer import Peer
+from drone_sim.settings.schema import Racer, Settings
+from drone_sim.simulation.effort import EffortMeter
+from drone_sim.simulation.world import LIE_STILL, World, noise_levels
+from drone_sim.task import Task
+from drone_sim.vehicles.planar.odometry import encode
+
+STOPPED = (0.0, 0.0, np.nan)
+FLOOD = 500  # messages beyond a generous few for each odom sent
+GRAPH_MEMORY = 25.0  # seconds for which a killed publisher may still be counted
+
+
+class RacerLink:
+    def __init__(
+        self, node: RaceNode, racer: Racer, settings: Settings, task: type[Task], heard: Callable[[], None]
+    ) -> None:
+        name, self._external = racer.name, racer.external
+        self.name, self._node, self._settings, self._task, self._heard = name, node, settings, task, heard
+        self.pilot: dict[str, Any] = {}  # what our own controller node says of itself
+        self.peer = Peer(node.launcher)
+        self.silent = ""  # the fault for which the race has stopped waiting for it
+        self._tunings = Tunings()
+        self._last_stamp, self._surplus, self._trust_graph_from = -1, 0, 0.0
+        self._truth = writers.blank_odometry(name)
+        self._odom = writers.blank_odometry(name, noise_levels(settings.conditions).tolist())
+        self._joints = JointState()
+        self._calm = settings.conditions.calm
+        self._publish_truth = node.create_publisher(Odometry, f"/{name}/{topics.GROUND_TRUTH}", EVERY_TICK).publish
+        self._publish_odom = node.create_publisher(Odometry, f"/{name}/{topics.ODOM}", EVERY_TICK).publish
+        self._publish_joints = node.create_publisher(JointState, f"/{name}/{topics.JOINTS}", EVERY_TICK).publish
+        self._thrust_topic = f"/{name}/{topics.THRUST}"
+        node.subscribe(JointState, self._thrust_topic, self._on_thrust, FROM_ANYONE)
+        node.subscribe(String, f"/{name}/{topics.PILOT}", self._on_pilot, EVERY_TICK)
+        node.listen(DiagnosticArray, f"/{name}/{topics.STATUS}", topics.read_status, self._on_status, LIVE)
+
+    def begin(self, tick: int) -> None:
+        """Start an episode on this tick of the clock."""
+        seeds = [self._settings.options.seed]
+        self._world = World(self._settings, seeds, self._task.spawn(self._settings))
+        self._effort = EffortMeter(self._settings.drone, 1)
+        self._aim = float(self._task.start_aims(seeds)[0]) if self._task.aimed else np.nan
+        self._start = tick
+        self.faults: list[dict[str, Any]] = []
+        self._told: set[str] = set()
+        self.status = topics.Status(0, tick, "flying", 0, 0, 0)
+        self.command: tuple[float, float, float] | None = None
+        self._arrive(tick, (self._world.bodies["hover"][0],) * 2)
+        if self.silent:
+            self._mark(self.silent)
+
+    def step(self) -> None:
+        command = STOPPED if self.silent else self.command or STOPPED
+        commands, flying = np.array([command]), self.status.phase == "flying"
+        self._effort.add(commands, np.array([flying]))
+        self._world.step(commands, np.array([LIE_STILL if self.status.phase == "finished" else self.status.wait]))
+        if flying and self._task.aimed and not np.isnan(command[2]):
+            self._aim = command[2]
+        if self._settings.options.sync:
+            self.command = None
+            self.peer.heard()
+        self._arrive(self.tick + 1, command[:2] if flying else STOPPED[:2])
+
+    def _arrive(self, tick: int, thrusts: tuple[float, ...]) -> None:
+        self.tick, self.judged, self._doubt = tick, False, ""
+        wire = encode(tuple(self._world.states[0].tolist()))
+        writers.fill_odometry(self._truth, wire)
+        writers.fill_odometry(self._odom, wire if self._calm else encode(tuple(self._world.measure()[0].tolist())))
+        drone = self._settings.drone
+        left, right = (min(max(thrust, drone.thrust_min), drone.thrust_max) for thrust in thrusts)
+        writers.fill_joints(self._joints, left, right, self._aim)
+
+    def publish(self, stamp: Any) -> None:
+        self._truth.header.stamp = self._odom.header.stamp = self._joints.header.stamp = stamp
+        self._publish_truth(self._truth)
+        self._publish_joints(self._joints)
+        self._publish_odom(self._odom)
+        self._surplus = max(0, self._surplus - 10)
+
+    @property
+    def answered(self) -> bool:
+        """Whether the clock need not wait for this racer's controller."""
+        return self.command is not None or bool(self.silent) or self.status.phase == "finished"
+
+    @property
+    def ready(self) -> bool:
+        """Whether the race may start. A controller node of ours must also have said what it flies with."""
+        ours = self.peer.known or not self._external
+        return self.answered and bool(self.silent or self._tunings or not ours or self.status.phase == "finished")
+
+    @property
+    def note(self) -> str:
+        return self.silent.partition(":")[0] or ("assisted" if self.pilot.get("assisted") else "")
+
+    def give_up(self, words: str, fault: str = "") -> None:
+        """Stop the rotors, and stop waiting for this racer until it answers again."""
+        self.silent = fault or ("death: its node has ended" if self.peer.dead else "silent")
+        self._trust_graph_from = np.inf
+        self._mark(self.silent)
+        doubt = self._doubt if self.silent == "silent" else ""
+        self._node.get_logger().error(f"racer {self.name} {words}{doubt}; its rotors are stopped")
+
+    def check_publishers(self) -> None:
+        if time.monotonic() > self._trust_graph_from and self._node.count_publishers(self._thrust_topic) > 1:
+            self._tell("two publishers", "has more than one publisher; the first answer to each tick counts")
+
+    def episode(self) -> dict[str, Any]:
+        result = self.status.result(self._settings, self.tick) | {"effort": self._effort.means()[0]}
+        retuned = self._tunings.changes(self._start)
+        marks = {"faults": self.faults, "assisted": self.pilot.get("assisted"), "retuned": retuned}
+        return result | {name: mark for name, mark in marks.items() if mark}
+
+    def parameters(self) -> dict[str, Any] | None:
+        """Those with which its controller began this episode, if it has said."""
+        return self._tunings.at(self._start)
+
+    def _mark(self, fault: str) -> None:
+        self.faults.append({"tick": self.tick - self._start, "fault": fault})
+
+    def _tell(self, fault: str, words: str) -> None:
+        if fault not in self._told:
+            self._told.add(fault)
+            self._mark(fault)
+            self._node.get_logger().warning(f"{self._thrust_topic} {words}")
+
+    def _on_status(self, tick: int, status: topics.Status) -> None:
+        if tick == self.tick and not self.judged:
+            self.status, self.judged = status, True
+            self._heard()
+
+    def _on_pilot(self, message: String) -> None:
+        self.pilot = json.loads(message.data)
+        self._tunings.hear(self.pilot)
+        if self.pilot["state"] in ("failed", "quit") and not self.silent and self.status.phase != "finished":
+            if self.pilot["state"] == "quit":  # a person's choice is no error
+                self.silent = "quit"
+                self._mark("quit")
+            else:
+                self.give_up(f"has failed ({self.pilot['fault']})", self.pilot["fault"])
+            self._heard()
+
+    def _on_thrust(self, message: JointState) -> None:
+        self._surplus += 1
+        if self._surplus > FLOOD and self._settings.options.sync:
+            self._tell("flood", "is flooded; publish one message for each tick")
+        try:
+            command = topics.read_joints(message)
+        except ValueError as error:
+            self._tell(f"bad message: {error}", f"has a message that is ignored: {error}")
+            return
+        if self._settings.options.sync and not self._answers_this_tick(topics.read_tick(message.header.stamp)):
+            return
+        self._rejoin()
+        self.command = command
+        self.peer.heard()
+        self._heard()
+
+    def _answers_this_tick(self, tick: int) -> bool:
+        remedy = "copy the stamp of odom into each answer, or run with sync:=false"
+        if tick > self.tick:
+            self._tell("future stamp", f"has stamps from the future, which are ignored; {remedy}")
+            return False
+        if tick > self._last_stamp and tick > 0:  # it is working, though perhaps still catching up
+            self._rejoin()
+        elif tick < self.tick:
+            # Late answers to repeated ticks are normal. Only one that comes well into a silence casts doubt.
+            kind = "stale" if tick else "zero"
+            if not self.peer.known and self.peer.silence() > self._settings.options.timeout / 2:
+                self._doubt = f" (its stamps are {kind}; {remedy})"
+            if self._start + HISTORY < self.tick > tick + HISTORY and not self.silent:
+                self._tell(f"{kind} stamp", f"has {kind} stamps, which are ignored; {remedy}")
+        self._last_stamp = max(self._last_stamp, tick)
+        return tick == self.tick and self.command is None
+
+    def _rejoin(self) -> None:
+        if self.silent and self.pilot.get("state") not in ("failed", "quit"):
+            self.silent, self._trust_graph_from = "", time.monotonic() + GRAPH_MEMORY
+            self.peer.heard()
+            self._mark("rejoined")
+            self._node.get_logger().info(f"racer {self.name} has rejoined")

@@ -1,0 +1,1 @@
+"""Flying drones through the conditions, tick by tick."""

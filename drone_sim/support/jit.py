@@ -1,0 +1,42 @@
+"""Compiled kernels, and the record arrays that they work on."""
+
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any, TypeAlias, TypeVar
+
+import numba
+import numpy as np
+
+from drone_sim.support.kernel_cache import KernelCache
+
+Record: TypeAlias = Any  # one element of a record array, as a kernel sees it
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile with numba, without fast-math, so that a result never depends on the batch around it.
+
+    The code is cached on disk until the function changes, or any constant or kernel that it uses.
+    """
+    own = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, function.__closure__)
+    own.__kwdefaults__ = function.__kwdefaults__
+    compiled: Any = numba.njit(**_OPTIONS)(own)
+    if compiled is own:  # under NUMBA_DISABLE_JIT
+        return function
+    compiled._cache = KernelCache(own, _OPTIONS)
+    return compiled
+
+
+def records(count: int, dtype: np.dtype, **values: Any) -> np.ndarray:
+    """`count` zeroed records, with the given fields filled in."""
+    array = np.zeros(count, dtype)
+    for name, value in values.items():
+        array[name] = value
+    return array
+
+
+def fields(kind: type, names: str) -> list[tuple[str, type]]:
+    """Record fields of one type, from their names."""
+    return [(name, kind) for name in names.split()]

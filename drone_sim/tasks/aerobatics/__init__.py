@@ -1,0 +1,1 @@
+"""Flying a manoeuvre, again and again."""

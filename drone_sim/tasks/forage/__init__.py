@@ -1,0 +1,1 @@
+"""Foraging by a few rays."""

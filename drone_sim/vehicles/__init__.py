@@ -1,0 +1,1 @@
+"""The drones that can be flown."""

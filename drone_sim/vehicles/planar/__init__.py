@@ -1,0 +1,1 @@
+"""The planar drone: two rotors on a bar, in the x-z plane."""
