@@ -36,7 +36,7 @@ def check_hover(settings: Settings, source: object) -> None:
     Where each episode draws its own build, the weak ones are a part of the test, and the same for every controller.
     """
     drone, conditions = settings.drone, settings.conditions
-    builds = {"the drone": [drone.mass * drone.gravity / 2]}
+    builds = {"the drone": [drone.hover_thrust]}
     if conditions.airframe is not None and some_builds_cannot_hover(drone, conditions):
         from drone_sim.simulation.world import World
 
@@ -54,7 +54,7 @@ def check_hover(settings: Settings, source: object) -> None:
 
 
 def some_builds_cannot_hover(drone: Drone, conditions: Conditions) -> bool:
-    hover, mass, gain = drone.mass * drone.gravity / 2, conditions.mass_error, conditions.gain_error
+    hover, mass, gain = drone.hover_thrust, conditions.mass_error, conditions.gain_error
     return not all(_within_reach(hover * (1 + sign * mass) / (1 - sign * gain), drone) for sign in (-1, 1))
 
 

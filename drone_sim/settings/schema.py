@@ -55,6 +55,11 @@ class Drone(Section):
             raise ValueError("thrust_min must be below thrust_max")
         return self
 
+    @property
+    def hover_thrust(self) -> float:
+        """N that each rotor gives to hold the drone still."""
+        return self.mass * self.gravity / 2
+
 
 class Arena(Section):
     half_width: float = Field(ge=1, le=1e4, description="m; x runs from -half_width to half_width")

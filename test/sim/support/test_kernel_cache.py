@@ -75,8 +75,10 @@ found = {name: value for name, value in vars(kernels).items() if hasattr(value, 
 values = {name: int(f(constants.Pair(1, 2)) if name == "argument" else f()) for name, f in found.items()}
 print(json.dumps([values, [name for name, function in found.items() if function.stats.cache_misses]]))
 """
-RACER = "from drone_sim.support.jit import kernel\nGAIN = {}\n"
+RACER = (
+    "from drone_sim.support.jit import kernel\nGAIN = {}\n"
     "@kernel\ndef gain(): return GAIN\n@kernel\ndef act(): return gain()"
+)
 
 
 @pytest.fixture(autouse=True)
