@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from drone_controllers.track.blob import BlobParameters
-from drone_controllers.track.follower import RuleFollower
+from drone_controllers.track.follower import RuleTracker
 from drone_controllers.track.vision import Vision
 from drone_sim.controller import Briefing, Controller, Observation
 from drone_sim.policy_file import read_policy
@@ -29,7 +29,7 @@ def perception_with_rule(perception: Path) -> type[Controller]:
     """The pretrained layers in place of the blob detector."""
     vision = Vision(read_policy(perception).tensors)
 
-    class PerceptionWithRule(RuleFollower):
+    class PerceptionWithRule(RuleTracker):
         Parameters = BlobParameters
 
         def sight(self, observation: Observation, own: np.ndarray) -> np.ndarray:
@@ -41,7 +41,7 @@ def perception_with_rule(perception: Path) -> type[Controller]:
 def oracle(settings: Settings, seeds: Sequence[int]) -> type[Controller]:
     """The same rule, told where the target is even under a bridge. It runs the seeds' traffic for itself."""
 
-    class Oracle(RuleFollower):
+    class Oracle(RuleTracker):
         Parameters = BlobParameters
 
         def __init__(self, briefing: Briefing, parameters: BlobParameters) -> None:
@@ -64,11 +64,11 @@ def oracle(settings: Settings, seeds: Sequence[int]) -> type[Controller]:
 def occlusions(settings: Settings, seeds: Sequence[int]) -> list[list[tuple[int, int]]]:
     """For each seed, the first and last tick of each full occlusion of 2 s or more that ends 5 s before the run."""
     task, found = Track(settings, seeds, []), []
-    for road, vehicles in zip(task.standings, task.vehicles, strict=True):
+    for road, cars in zip(task.standings, task.cars, strict=True):
         hidden = [False]
         for _ in range(settings.ticks - AFTERMATH):
-            drive(road, vehicles)
-            hidden.append(exposure(road, vehicles[0]) <= 0.0)
+            drive(road, cars)
+            hidden.append(exposure(road, cars[0]) <= 0.0)
         changes = (np.flatnonzero(np.diff(hidden)) + 1).tolist()
         spans = zip(changes[::2], changes[1::2], strict=False)
         found.append([(first, after - 1) for first, after in spans if after - first >= OCCLUSION])

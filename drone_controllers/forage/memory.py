@@ -18,23 +18,23 @@ MOST_SIGHTINGS = 8.0  # so that a new sighting always moves a spot, against the 
 
 
 @kernel
-def forget(mind: Record) -> None:
+def forget(forager: Record) -> None:
     for k in range(SPOTS):
-        mind.spots[k, CODE] = NOTHING
+        forager.spots[k, CODE] = NOTHING
 
 
 @kernel
-def shift(mind: Record, turn: float, ahead: float, left: float) -> None:
+def shift(forager: Record, turn: float, ahead: float, left: float) -> None:
     """The forager has turned left by `turn`, and then moved this far in its new frame."""
-    spots, sin, cos = mind.spots, math.sin(turn), math.cos(turn)
+    spots, sin, cos = forager.spots, math.sin(turn), math.cos(turn)
     for k in range(SPOTS):
         x, y = spots[k, AHEAD], spots[k, LEFT]
         spots[k, AHEAD], spots[k, LEFT] = cos * x + sin * y - ahead, cos * y - sin * x - left
 
 
 @kernel
-def remember(mind: Record, scan: np.ndarray, radius: float) -> None:
-    spots = mind.spots
+def remember(forager: Record, scan: np.ndarray, radius: float) -> None:
+    spots = forager.spots
     for k in range(SPOTS):  # the forager would have taken a balloon that was really here
         if spots[k, AHEAD] ** 2 + spots[k, LEFT] ** 2 < (0.7 * radius) ** 2:
             spots[k, CODE] = NOTHING
@@ -74,12 +74,12 @@ def _note(spots: np.ndarray, x: float, y: float, code: float, radius: float) -> 
 
 
 @kernel
-def nearest(mind: Record, code: int, beyond: float) -> tuple[float, float, float]:
+def nearest(forager: Record, code: int, beyond: float) -> tuple[float, float, float]:
     """(ahead, left, distance) of the nearest spot with this code that is farther than `beyond`, or infinity."""
     best = (0.0, 0.0, np.inf)
     for k in range(SPOTS):
-        if mind.spots[k, CODE] == code:
-            distance = math.sqrt(mind.spots[k, AHEAD] ** 2 + mind.spots[k, LEFT] ** 2)
+        if forager.spots[k, CODE] == code:
+            distance = math.sqrt(forager.spots[k, AHEAD] ** 2 + forager.spots[k, LEFT] ** 2)
             if beyond < distance < best[2]:
-                best = (mind.spots[k, AHEAD], mind.spots[k, LEFT], distance)
+                best = (forager.spots[k, AHEAD], forager.spots[k, LEFT], distance)
     return best

@@ -1,1 +1,1 @@
-"""Controllers that follow a vehicle by camera."""
+"""Controllers that follow a car by camera."""

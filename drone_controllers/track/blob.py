@@ -5,7 +5,7 @@ import math
 import numpy as np
 from pydantic import Field
 
-from drone_controllers.track.follower import RuleFollower, RuleParameters
+from drone_controllers.track.follower import RuleParameters, RuleTracker
 from drone_controllers.track.target_filter import OFFSET
 from drone_controllers.track.vision import ROWS, TOP
 from drone_sim.controller import Briefing, Observation
@@ -13,15 +13,15 @@ from drone_sim.support.jit import kernel
 from drone_sim.tasks.track.camera import PIXELS, STANDARD_RANGE
 
 REACH_ALONG, REACH_ACROSS = 6, 3  # pixels round a blob's centre that belong to it
-ROW_WEIGHT = 2.0  # vehicles change lanes slowly, so a jump in rows is the less likely
+ROW_WEIGHT = 2.0  # cars change lanes slowly, so a jump in rows is the less likely
 
 
 class BlobParameters(RuleParameters):
     redness: float = Field(ge=0, lt=1, description="(red - green) / (red + green) above which a pixel counts")
-    spread: float = Field(gt=0, description="a blob's standard deviation, as a share of the vehicle's length")
+    spread: float = Field(gt=0, description="a blob's standard deviation, as a share of the car's length")
 
 
-class Blob(RuleFollower):
+class Blob(RuleTracker):
     batched = True
     Parameters = BlobParameters
 

@@ -8,27 +8,27 @@ from pydantic import Field
 from drone_controllers.autopilot import AutopilotParameters
 from drone_controllers.learned.policy import PolicyController
 from drone_controllers.track.adapter import GAINS, SPEED_REACH, TrackAdapter
-from drone_controllers.track.target_filter import BLANK, LENGTH, OFFSET, SPEED, blank_memory, recall
+from drone_controllers.track.target_filter import LENGTH, OFFSET, PRIOR, SPEED, initial_estimates, update
 from drone_sim.controller import Briefing, Observation
 from drone_sim.tasks.track.camera import PERIOD, STANDARD_RANGE
 
 
-class TargetFollower(PolicyController):
+class TrackingController(PolicyController):
     tasks = ("track",)
     period = PERIOD
 
     def __init__(self, briefing: Briefing, parameters: AutopilotParameters, flight: dict[str, Any]) -> None:
         super().__init__(briefing, parameters)
         self.harness = TrackAdapter(briefing, flight)
-        self.memory = blank_memory(briefing.count)
+        self.memory = initial_estimates(briefing.count)
 
     def reset(self, which: np.ndarray) -> None:
         super().reset(which)
-        self.memory[which] = BLANK
+        self.memory[which] = PRIOR
 
     def choose(self, features: np.ndarray, observation: Observation) -> np.ndarray:
         own = features
-        self.memory, recalled = recall(self.memory, self.sight(observation, own), own)
+        self.memory, recalled = update(self.memory, self.sight(observation, own), own)
         return self.steer(recalled, own)
 
     def sight(self, observation: Observation, own: np.ndarray) -> np.ndarray:
@@ -47,7 +47,7 @@ class RuleParameters(AutopilotParameters):
     climb: float = Field(ge=0, description="1/s; wanted climb for each metre below the right height")
 
 
-class RuleFollower(TargetFollower):
+class RuleTracker(TrackingController):
     """Match the target's speed, close the gap, and fly at the height that suits its length."""
 
     def __init__(self, briefing: Briefing, parameters: RuleParameters) -> None:

@@ -21,15 +21,15 @@ LENGTH_RATE, TREND_RATE = 0.05, 0.3
 
 OFFSET, SPEED, LENGTH = range(3)
 # Metres ahead of the drone, speed, length, acceleration, and the covariance of the first two.
-BLANK = np.array([0.0, 0.0, 1.0, 0.0, 4.0, 0.0, 1.0], np.float32)
+PRIOR = np.array([0.0, 0.0, 1.0, 0.0, 4.0, 0.0, 1.0], np.float32)
 FEATURES = 14
 
 
-def blank_memory(count: int) -> np.ndarray:
-    return np.tile(BLANK, (count, 1))
+def initial_estimates(count: int) -> np.ndarray:
+    return np.tile(PRIOR, (count, 1))
 
 
-def recall(memory: Any, sighting: Any, own: Any, arrays: ModuleType = np) -> tuple[Any, Any]:
+def update(memory: Any, sighting: Any, own: Any, arrays: ModuleType = np) -> tuple[Any, Any]:
     """The next memory, and the (N, FEATURES) inputs of the control layers. `arrays` is numpy or torch.
 
     A sighting is the target's u, v and scale, and the chance that it is there; `own` is from `own_states`.

@@ -7,14 +7,14 @@ from drone_controllers.learned.network import Network
 from drone_controllers.learned.policy import load_policy
 from drone_controllers.learned.sac import squash
 from drone_controllers.track.adapter import TrackAdapter
-from drone_controllers.track.follower import TargetFollower
+from drone_controllers.track.follower import TrackingController
 from drone_controllers.track.target_filter import FEATURES
 from drone_controllers.track.vision import Vision
 from drone_sim.controller import Briefing, Observation
 from drone_sim.errors import InputError
 
 
-class Tracker(TargetFollower):
+class Tracker(TrackingController):
     batched = True
 
     def __init__(self, briefing: Briefing, parameters: AutopilotParameters) -> None:

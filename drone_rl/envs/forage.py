@@ -8,7 +8,15 @@ from gymnasium.spaces import Box, Discrete
 
 from drone_controllers.control.estimator import Estimator, commit, estimate
 from drone_controllers.control.velocity import GAIN_NAMES, ease_at_walls, hold_velocity
-from drone_controllers.forage.features import RECALLED, SPEED, TURN, ForageAdapter, take, wake, write_features
+from drone_controllers.forage.features import (
+    NEAREST_COUNT,
+    SPEED,
+    TURN,
+    ForageAdapter,
+    reset_forager,
+    take_action,
+    write_features,
+)
 from drone_controllers.forage.memory import nearest
 from drone_rl.envs.batch import WORLD_OPTIONS, Batch
 from drone_sim.racers.runner import brief
@@ -57,7 +65,7 @@ class ForageBatch(Batch):
         self._terms = np.array([settings.ticks, options.step_penalty, options.progress_reward])
         self._sent = estimator.sent if estimator.active else None
         self._arrays: dict[str, np.ndarray] = {  # in the order in which the kernels unpack them
-            **{"minds": harness.minds, "loops": harness.loops, "models": estimator.models},
+            **{"minds": harness.foragers, "loops": harness.loops, "models": estimator.models},
             **{"bodies": world.bodies, "states": world.states, "past": world.past},
             **{"standings": task.standings, "balloons": task.balloons, "scans": task.scans},
             **{"sensed": np.zeros((count, 6)), "seen": self.observations},
@@ -80,32 +88,32 @@ class ForageBatch(Batch):
 
 
 @kernel
-def _way_to_yellow(mind: Record) -> float:
+def _way_to_yellow(forager: Record) -> float:
     """Metres to the best remembered yellow, counting the turn toward it as the distance that it costs."""
     way, distance = REACH, 0.0
-    for _ in range(RECALLED):
-        ahead, left, distance = nearest(mind, YELLOW, distance)
+    for _ in range(NEAREST_COUNT):
+        ahead, left, distance = nearest(forager, YELLOW, distance)
         way = min(way, distance + abs(math.atan2(left, ahead)) / TURN * SPEED * PERIOD * TICK)
     return way
 
 
 @kernel
 def _begin(which: np.ndarray, seeds: np.ndarray, sent: np.ndarray | None, *arrays: np.ndarray) -> None:
-    minds, loops, models, bodies, states, past, standings, balloons, scans, sensed, observations = arrays
+    foragers, loops, models, bodies, states, past, standings, balloons, scans, sensed, observations = arrays
     for k in range(len(which)):
         i, seed = which[k], seeds[k]
-        mind, body = minds[i], bodies[i]
-        standings[i].seed, mind.heading, models[i].age = seed, start_heading(seed), 0
+        forager, body = foragers[i], bodies[i]
+        standings[i].seed, forager.heading, models[i].age = seed, start_heading(seed), 0
         loops[i].integral_x = loops[i].integral_z = 0.0
-        wake(mind)
+        reset_forager(forager)
         begin(body, seed)
         place(body, states, past, i, spawn_state(body))
-        judge_forager(standings[i], balloons[i], scans[i], states[i], mind.heading, 0)
+        judge_forager(standings[i], balloons[i], scans[i], states[i], forager.heading, 0)
         state = measure(body, past, i)
         if sent is not None:
             state = estimate(models[i], sent, i, state)
         store(sensed[i], state)
-        write_features(observations[i], mind, scans[i], state)
+        write_features(observations[i], forager, scans[i], state)
 
 
 @kernel
@@ -113,31 +121,31 @@ def _step(
     actions: np.ndarray, outcomes: np.ndarray, terms: np.ndarray, sent: np.ndarray | None, *arrays: np.ndarray
 ) -> bool:
     """False, with nothing changed, if an action is out of range."""
-    minds, loops, models, bodies, states, past, standings, balloons, scans, sensed, observations = arrays
-    for i in range(len(minds)):
+    foragers, loops, models, bodies, states, past, standings, balloons, scans, sensed, observations = arrays
+    for i in range(len(foragers)):
         if not 0 <= actions[i] < 4:
             return False
     last_tick, step_penalty, progress_reward = terms[0], terms[1], terms[2]
-    for i in range(len(minds)):
-        mind, body, standing, state = minds[i], bodies[i], standings[i], load(sensed[i])
-        score, way = standing.score, _way_to_yellow(mind) if progress_reward else 0.0
+    for i in range(len(foragers)):
+        forager, body, standing, state = foragers[i], bodies[i], standings[i], load(sensed[i])
+        score, way = standing.score, _way_to_yellow(forager) if progress_reward else 0.0
         scene, scan, truth = balloons[i], scans[i], states[i]
-        take(mind, actions[i])
+        take_action(forager, actions[i])
         for _ in range(PERIOD):
             if standing.crashes > 0 or body.tick >= last_tick:
                 break
-            vx, vz = ease_at_walls(loops[i], state, mind.wanted[0], mind.wanted[1])
+            vx, vz = ease_at_walls(loops[i], state, forager.wanted[0], forager.wanted[1])
             left, right = hold_velocity(loops[i], models[i], state, vx, vz)
             advance(body, states, past, i, left, right, 0)
-            judge_forager(standing, scene, scan, truth, mind.heading, body.tick)
+            judge_forager(standing, scene, scan, truth, forager.heading, body.tick)
             state = measure(body, past, i)
             if sent is not None:
                 commit(models[i], sent, i, left, right)
                 state = estimate(models[i], sent, i, state)
         store(sensed[i], state)
-        write_features(observations[i], mind, scan, state)
+        write_features(observations[i], forager, scan, state)
         shaped = progress_reward and standing.score == score
-        progress = clip(way - _way_to_yellow(mind), -LONGEST_STEP, LONGEST_STEP) if shaped else 0.0
+        progress = clip(way - _way_to_yellow(forager), -LONGEST_STEP, LONGEST_STEP) if shaped else 0.0
         crashed = standing.crashes > 0
         outcomes[i, 0] = standing.score - score - step_penalty + progress_reward * progress
         outcomes[i, 1], outcomes[i, 2] = crashed, body.tick >= last_tick and not crashed

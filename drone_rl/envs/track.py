@@ -97,7 +97,7 @@ class TrackBatch(Batch):
             self._sense(standings["finished"] == 0)
         lost = standings["finished"] > 0
         # A drone that runs ever faster ahead of the target, looking back, keeps it centred for some seconds.
-        gap = (self.task.vehicles["x"][:, 0] - standings["x"]) / standings["z"]
+        gap = (self.task.cars["x"][:, 0] - standings["x"]) / standings["z"]
         cost = (errors() - before) / PERIOD + options.gap_weight * np.minimum(gap**2, 1.0)
         cost += options.swing_weight * np.minimum(self.world.states[:, PITCH_RATE] ** 2, 16.0)
         self.outcomes[:, 0] = options.holding_reward - cost - options.loss_penalty * lost
@@ -110,10 +110,10 @@ class TrackBatch(Batch):
 
     def _observe(self, which: np.ndarray) -> None:
         task, values = self.task, [self._harness.observe(self._sensed)]
-        task.photograph(which)
+        task.render(which)
         _copy_pixels(which, task.images.reshape(-1, IMAGE_SIZE), self.observations)
         if self.options.privileged:
-            target, (x, z, _, vx, _, _) = task.vehicles[:, 0], self.world.states.T
+            target, (x, z, _, vx, _, _) = task.cars[:, 0], self.world.states.T
             motion = [target["x"] - x, target["speed"] - vx, (target["wanted_speed"] - target["speed"]) / 2]
             rest = [STANDARD_RANGE * target["length"] - z, task.standings["out_of_view"] / 30]
             values += [task.labels(), np.stack(motion + rest, 1)]
@@ -122,7 +122,7 @@ class TrackBatch(Batch):
     def memory(self) -> dict[str, np.ndarray]:
         task, world, harness, estimator = self.task, self.world, self._harness, self._estimator
         return {
-            **{"standings": task.standings, "vehicles": task.vehicles, "sensed": self._sensed},
+            **{"standings": task.standings, "vehicles": task.cars, "sensed": self._sensed},
             **{"bodies": world.bodies, "states": world.states, "past": world.past},
             **{"loops": harness.loops, "velocities": harness.velocities},
             **{"beliefs": estimator.models, "sent": estimator.sent},

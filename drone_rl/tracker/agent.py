@@ -1,4 +1,4 @@
-"""SAC behind the perception layers and the memory.
+"""SAC behind the perception layers and the target filter.
 
 The replay buffer holds the control layers' inputs, not images. The actor's loss needs states but no
 transitions, so fine-tuning carries its gradient into the perception on the frames that the drones see now.
@@ -14,7 +14,7 @@ from gymnasium.spaces import Box
 from torch import Tensor
 
 from drone_controllers.track.adapter import OWN_SIZE
-from drone_controllers.track.target_filter import BLANK, FEATURES, blank_memory, recall
+from drone_controllers.track.target_filter import FEATURES, PRIOR, initial_estimates, update
 from drone_controllers.track.vision import Vision
 from drone_rl.envs.track import BOUND, IMAGE_SIZE, TRUTH_SIZE
 from drone_rl.sac import SacAgent
@@ -38,9 +38,10 @@ class TrackerAgent(SacAgent):
     ) -> None:
         super().__init__(recipe, (Box(-BOUND, BOUND, (FEATURES + TRUTH_SIZE,)), spaces[1]), seed, device)
         self.perception = Perception(recipe, self.generator, self.dtype)
-        self._recalled = blank_memory(recipe.envs)
+        self._estimates = initial_estimates(recipe.envs)
 
     def prepare(self, job: RunOptions, log: Callable[[str, float, int], None]) -> None:
+        """Pretrain the perception layers or load them, and print their errors."""
         settings = resolve_world("track", **job.world())
         if self.recipe.perception:
             self.perception.load(self.recipe.perception)
@@ -50,17 +51,21 @@ class TrackerAgent(SacAgent):
             write_policy(job.out / PERCEPTION, pretrained)
         errors = perception_errors(Vision(self.perception.export()), settings, "train", VALIDATION_SEEDS[0])
         print("perception errors:", *(f"  {name} {value:.3f}" for name, value in errors.items()), flush=True)
-        self._recalled[:] = BLANK  # what the untrained layers made of the first frame
+        self._estimates[:] = PRIOR  # discard what the untrained layers saw in the first frame
 
     def perceive(self, observations: np.ndarray, fresh: np.ndarray, progress: float) -> np.ndarray:
+        """The (N, FEATURES + TRUTH_SIZE) inputs of the actor and critics. Fine-tuning also trains the perception here.
+
+        `fresh` masks the episodes that have just begun, and `progress` is the share of the run that is done.
+        """
         recipe = self.recipe
         tuning = progress > 1 - recipe.fine_tune
-        self._recalled[fresh] = BLANK
+        self._estimates[fresh] = PRIOR
         with torch.inference_mode(False), torch.set_grad_enabled(tuning):
             images, own, truth = torch.from_numpy(observations).split([IMAGE_SIZE, OWN_SIZE, TRUTH_SIZE], 1)
             outputs, truth = self.perception(images.view(-1, PIXELS, PIXELS, 3)), truth.to(self.device)
-            before = torch.tensor(self._recalled, device=self.device)
-            after, features = recall(before, sightings(outputs), own.to(self.device), torch)
+            before = torch.tensor(self._estimates, device=self.device)
+            after, features = update(before, sightings(outputs), own.to(self.device), torch)
             seen = torch.cat([features.detach(), truth], 1)
             if tuning:
                 supervised = supervised_loss(outputs, truth[:, :4])
@@ -68,7 +73,7 @@ class TrackerAgent(SacAgent):
                 left = (1 - progress) / recipe.fine_tune
                 self.perception.descend(loss, recipe.fine_tuning_rate * min(1.0, 2 * left))
                 self.metrics["perception_loss"] = supervised.detach()
-        self._recalled[:] = after.detach().cpu().numpy()
+        self._estimates[:] = after.detach().cpu().numpy()
         return seen.cpu().numpy()
 
     @torch.no_grad()
@@ -81,4 +86,4 @@ class TrackerAgent(SacAgent):
         return super().export() | self.perception.export()
 
     def memory(self) -> dict[str, Tensor]:
-        return super().memory() | self.perception.memory() | {"recalled": torch.from_numpy(self._recalled)}
+        return super().memory() | self.perception.memory() | {"recalled": torch.from_numpy(self._estimates)}

@@ -1,4 +1,4 @@
-"""The perception layers in torch, for training. `drone_controllers.track.vision` flies and explains them."""
+"""The perception layers in torch, for training. `drone_controllers.track.vision` explains and flies them."""
 
 import math
 from pathlib import Path
@@ -25,7 +25,7 @@ from drone_sim.errors import InputError
 from drone_sim.policy_file import read_policy
 
 DENSE_WIDTH = 64
-POSITION_WEIGHT, SCALE_WEIGHT = 5.0, 2.0  # beside the cross-entropy of whether the target is there
+POSITION_WEIGHT, SCALE_WEIGHT = 5.0, 2.0  # in the loss, where the cross-entropy of the target's presence has 1
 
 
 class Perception:
@@ -59,6 +59,7 @@ class Perception:
         self.descend(0 * self.weights.sum(), 0.0)  # makes Adam's state, for a checkpoint to fill
 
     def tensors(self) -> dict[str, Tensor]:
+        """Views into `weights`, by their names in a policy file."""
         parts = self.weights.split([math.prod(shape) for shape in self._shapes.values()])
         return {name: part.view(shape) for (name, shape), part in zip(self._shapes.items(), parts, strict=True)}
 
@@ -81,6 +82,7 @@ class Perception:
         return torch.stack([u, v, STRETCH * stretch, evidence], 1)
 
     def descend(self, loss: Tensor, rate: float) -> None:
+        """One step of Adam on `loss`, at the learning rate `rate`."""
         self._adam.param_groups[0]["lr"] = rate
         self._adam.zero_grad()
         loss.backward()
@@ -92,6 +94,7 @@ class Perception:
 
     @torch.no_grad()
     def load(self, path: Path) -> None:
+        """Take the weights from another run's perception or policy file."""
         stored = read_policy(path, "track").tensors
         for name, tensor in self.tensors().items():
             if name not in stored or stored[name].shape != tensor.shape:
@@ -99,19 +102,20 @@ class Perception:
             tensor.copy_(torch.from_numpy(stored[name]))
 
     def memory(self) -> dict[str, Tensor]:
+        """What a checkpoint stores."""
         moments = {f"perception_adam/{name}": value for name, value in self._adam.state[self.weights].items()}
         return {"perception": self.weights.detach()} | moments
 
 
 def sightings(outputs: Tensor) -> Tensor:
-    """The perception's outputs as the memory takes them."""
+    """The perception's (N, 4) outputs as the target filter takes them: u, v, scale and the chance."""
     return torch.cat([outputs[:, :2], outputs[:, 2:3].clamp(max=2.0).exp(), outputs[:, 3:].sigmoid()], 1)
 
 
 def supervised_loss(outputs: Tensor, labels: Tensor) -> Tensor:
     """Against `Track.labels`. Position and scale count as far as the target can be seen."""
-    plain = labels[:, 3]
+    visibility = labels[:, 3]
     position = (outputs[:, :2] - labels[:, :2]).abs().sum(1)
     scale = (outputs[:, 2] - labels[:, 2].clamp(min=0.1).log()).abs()
-    placing = (plain * (POSITION_WEIGHT * position + SCALE_WEIGHT * scale)).mean()
-    return placing + binary_cross_entropy_with_logits(outputs[:, 3], plain)
+    placing = (visibility * (POSITION_WEIGHT * position + SCALE_WEIGHT * scale)).mean()
+    return placing + binary_cross_entropy_with_logits(outputs[:, 3], visibility)

@@ -17,11 +17,11 @@ from drone_sim.tasks.track.road import LANE, MAX_BRIDGES, MAX_LOOK_ALIKES
 from drone_sim.tasks.track.rules import HIGHEST, LOWEST, Track
 
 WARM_UP = 0.03  # share of the updates over which the learning rate rises
-LOGS = 100
+LOGS = 100  # points on the loss curve, at the most
 TEST_FRAMES = 2000
 
 
-class Studio:
+class FrameSampler:
     """Poses the traffic and the camera at random, so that no two frames are related."""
 
     def __init__(self, settings: Settings, textures: str, count: int, seed: int) -> None:
@@ -29,20 +29,20 @@ class Studio:
         self._task = Track(settings.model_copy(update={"rules": rules}), np.zeros(count, int), [])
         self._random, self._everyone = np.random.default_rng(seed), np.arange(count)
 
-    def shoot(self) -> tuple[np.ndarray, np.ndarray]:
-        """Images, and their `Track.labels`."""
+    def sample(self) -> tuple[np.ndarray, np.ndarray]:
+        """(N, PIXELS, PIXELS, 3) images, which the next call overwrites, and their (N, 4) `Track.labels`."""
         task, random, count = self._task, self._random, len(self._everyone)
         task.begin(self._everyone, draw_seeds(random, count))
-        scenes, vehicles = task.standings, task.vehicles
+        scenes, cars = task.standings, task.cars
         scenes["bridges"] = random.integers(0, MAX_BRIDGES + 1, count)
-        vehicles["x"] = random.uniform(-6, 6, (count, 1)) + random.normal(0, 2.0, vehicles.shape)
-        vehicles["y"] = random.uniform(-1.3 * LANE, 1.3 * LANE, vehicles.shape).clip(-LANE, LANE)
-        target = vehicles[:, 0]
+        cars["x"] = random.uniform(-6, 6, (count, 1)) + random.normal(0, 2.0, cars.shape)
+        cars["y"] = random.uniform(-1.3 * LANE, 1.3 * LANE, cars.shape).clip(-LANE, LANE)
+        target = cars[:, 0]
         scenes["z"] = (STANDARD_RANGE * target["length"] * random.lognormal(0, 0.17, count)).clip(LOWEST, HIGHEST)
         scenes["pitch"] = random.normal(0, 0.22, count)
         bearing = np.arctan(random.uniform(-1.15, 1.15, count)) - scenes["pitch"]
         scenes["x"] = target["x"] - scenes["z"] * np.tan(bearing.clip(-1.2, 1.2))
-        task.photograph(self._everyone)
+        task.render(self._everyone)
         return task.images, task.labels()
 
 
@@ -53,11 +53,12 @@ def pretrain(
     seed: int,
     log: Callable[[str, float, int], None],
 ) -> None:
-    studio = Studio(settings, "train", recipe.frame_batch, seed)
+    """Fit `perception` to `recipe.frames` labelled frames. `log` takes a tag, a value and the frames so far."""
+    sampler = FrameSampler(settings, "train", recipe.frame_batch, seed)
     updates, losses = -(-recipe.frames // recipe.frame_batch), []
     with progress_bar("pretraining", updates) as show:
         for done in range(updates):
-            images, labels = map(torch.from_numpy, studio.shoot())
+            images, labels = map(torch.from_numpy, sampler.sample())
             loss = supervised_loss(perception(images / 255), labels.to(perception.device))
             if not loss.isfinite():
                 raise DroneSimError("pretraining has diverged; try a lower --pretraining-rate")
@@ -72,8 +73,8 @@ def pretrain(
 
 
 def perception_errors(vision: Vision, settings: Settings, textures: str, seed: int) -> dict[str, float]:
-    """On frames with two look-alikes: mean errors where the target is plain, and the share judged wrongly."""
-    images, labels = Studio(settings, textures, TEST_FRAMES, seed).shoot()
+    """On frames with two look-alikes: mean errors where the target is in full view, and the share judged wrongly."""
+    images, labels = FrameSampler(settings, textures, TEST_FRAMES, seed).sample()
     seen, plain, absent = vision(images, np.ones(TEST_FRAMES, bool)), labels[:, 3] == 1, labels[:, 3] == 0
     return {
         "position_px": float(np.hypot(*(seen - labels)[plain, :2].T).mean() * PIXELS / 2),

@@ -13,7 +13,7 @@ from drone_rl.envs.track import IMAGE_SIZE
 from drone_rl.learner import Learner
 from drone_rl.tracker.agent import TrackerAgent
 from drone_rl.tracker.perception import Perception, sightings
-from drone_rl.tracker.pretraining import Studio, perception_errors, pretrain
+from drone_rl.tracker.pretraining import FrameSampler, perception_errors, pretrain
 from drone_rl.tracker.settings import TrackerHyperparameters
 from drone_rl.training.checkpoint import load_checkpoint, save_checkpoint
 from drone_rl.training.settings import shipped_recipe
@@ -40,7 +40,7 @@ def perception_for(recipe):
 def test_the_layers_fly_as_they_train(head):
     perception = perception_for(recipe_with(head=head, channels=[8, 12, 4]))
     perception.weights.data += 0.03 * torch.randn(len(perception.weights), generator=torch.manual_seed(0))
-    images, _ = Studio(resolve_world("track"), "train", 6, 0).shoot()
+    images, _ = FrameSampler(resolve_world("track"), "train", 6, 0).sample()
     wanted = sightings(perception(torch.from_numpy(images) / 255)).detach().numpy()
     assert Vision(perception.export())(images, np.ones(6, bool)) == pytest.approx(wanted, abs=1e-4)
 

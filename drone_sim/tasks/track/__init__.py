@@ -1,1 +1,1 @@
-"""Following a vehicle by camera."""
+"""Following a car by camera."""

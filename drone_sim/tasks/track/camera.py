@@ -16,13 +16,13 @@ from drone_sim.tasks.track.textures import SIDE
 
 PIXELS = 64
 PERIOD = 3  # ticks from one frame to the next
-STANDARD_RANGE = 5.0  # m; a vehicle of 1 m has scale 1 from here
+STANDARD_RANGE = 5.0  # m; a car of 1 m has scale 1 from here
 FARTHEST = 2.0  # the most that u, v or an error of scale counts as
 HORIZON = 0.02  # rays that dip less than this see the sky
-WIDTH = 0.6  # of a vehicle, for each metre of length
+WIDTH = 0.6  # of a car, for each metre of length
 RED, WHITE, SKY = (0.8, 0.1, 0.08), (0.95, 0.95, 0.9), (0.55, 0.7, 0.9)
 KERB, DECK, PARAPET = (0.75, 0.75, 0.7), (0.4, 0.42, 0.46), (0.2, 0.2, 0.24)
-# A vehicle's white mark, or mirrored pair: its offset, length and width, as shares of the body.
+# A car's white mark, or mirrored pair: its offset, length and width, as shares of the body.
 # A third of every roof is white: a band across the target, a stripe along one look-alike, the other's ends.
 MARKS = ((0.0, 1 / 3, 1.0), (0.0, 1.0, 1 / 3), (5 / 12, 1 / 6, 1.0))
 
@@ -49,14 +49,14 @@ def choose_look(look: Record, tile_count: int) -> None:
 
 
 @kernel
-def project(vehicle: Record, x: float, z: float, pitch: float) -> tuple[float, float, float]:
-    """A vehicle's (u, v, scale) from a camera at (x, z), whether or not it is in view."""
-    ahead, sin, cos = vehicle.x - x, math.sin(pitch), math.cos(pitch)
+def project(car: Record, x: float, z: float, pitch: float) -> tuple[float, float, float]:
+    """A car's (u, v, scale) from a camera at (x, z), whether or not it is in view."""
+    ahead, sin, cos = car.x - x, math.sin(pitch), math.cos(pitch)
     depth, right = z * cos - ahead * sin, ahead * cos + z * sin
     if depth < 1e-6:
         return math.copysign(FARTHEST, right), 0.0, 0.0
-    u, v = min(max(right / depth, -FARTHEST), FARTHEST), min(max(-vehicle.y / depth, -FARTHEST), FARTHEST)
-    return u, v, min(STANDARD_RANGE * vehicle.length / depth, 1.0 + FARTHEST)
+    u, v = min(max(right / depth, -FARTHEST), FARTHEST), min(max(-car.y / depth, -FARTHEST), FARTHEST)
+    return u, v, min(STANDARD_RANGE * car.length / depth, 1.0 + FARTHEST)
 
 
 @kernel
@@ -82,7 +82,7 @@ def _paint(
 
 @kernel
 def render(
-    image: np.ndarray, scene: Record, vehicles: np.ndarray, tiles: np.ndarray, x: float, z: float, pitch: float
+    image: np.ndarray, scene: Record, cars: np.ndarray, tiles: np.ndarray, x: float, z: float, pitch: float
 ) -> None:
     """Fill the (PIXELS, PIXELS, 3) bytes of `image`. `scene` has the fields of a road and of a look."""
     sin, cos, z = math.sin(pitch), math.cos(pitch), max(z, 1e-3)
@@ -108,8 +108,8 @@ def render(
 
     for side in (-1.0, 1.0):
         _paint(canvas, edges, spacings, (0.0, 1.7 * side * LANE, 2.0 * scene.half_width, 0.12), KERB)
-    for k in range(scene.look_alikes, -1, -1):  # where vehicles overlap, the target is on top
-        at, y, length = vehicles[k].x, vehicles[k].y, vehicles[k].length
+    for k in range(scene.look_alikes, -1, -1):  # where cars overlap, the target is on top
+        at, y, length = cars[k].x, cars[k].y, cars[k].length
         _paint(canvas, edges, spacings, (at, y, length, WIDTH * length), RED)
         off, long, wide = MARKS[k]
         for side in range(2 if off else 1):

@@ -1,4 +1,4 @@
-"""Tracking: keep a vehicle centred in a downward camera's image, and at the right size."""
+"""Tracking: keep a car centred in a downward camera's image, and at the right size."""
 
 import math
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from drone_sim.errors import InputError
 from drone_sim.scene import Colour, Point, Shape
 from drone_sim.settings.schema import Course, Settings
 from drone_sim.settings.section import Section, Whole
-from drone_sim.support.jit import fields, kernel
+from drone_sim.support.jit import Record, fields, kernel
 from drone_sim.task import STANDING_FIELDS, Sensor, Task, judge_walls
 from drone_sim.tasks.track.camera import (
     DECK,
@@ -27,11 +27,11 @@ from drone_sim.tasks.track.camera import (
     render,
 )
 from drone_sim.tasks.track.road import (
+    CAR,
     CLEARING,
     MAX_BRIDGES,
     MAX_LOOK_ALIKES,
     ROAD_FIELDS,
-    VEHICLE,
     VERGE,
     drive,
     exposure,
@@ -39,16 +39,17 @@ from drone_sim.tasks.track.road import (
 )
 from drone_sim.tasks.track.textures import tiles
 from drone_sim.units import TICK_RATE
+from drone_sim.vehicles.planar.state import PITCH, X, Z
 
 LOWEST, HIGHEST = 3.0, 8.0  # m; the band that the drone must stay in
 PATIENCE = TICK_RATE  # ticks that the target may be out of view
 
 
 class TrackRules(Section):
-    top_speed: float = Field(ge=0, le=30, description="m/s; vehicles pick speeds within ± this")
+    top_speed: float = Field(ge=0, le=30, description="m/s; cars pick speeds within ± this")
     acceleration: float = Field(ge=0.1, le=100, description="m/s² with which they change speed")
-    size_spread: float = Field(ge=0, le=0.5, description="a vehicle's length is 1 m ± this share")
-    look_alikes: Whole = Field(ge=0, le=MAX_LOOK_ALIKES, description="similar vehicles on the road")
+    size_spread: float = Field(ge=0, le=0.5, description="a car's length is 1 m ± this share")
+    look_alikes: Whole = Field(ge=0, le=MAX_LOOK_ALIKES, description="similar cars on the road")
     bridges: Whole = Field(ge=0, le=MAX_BRIDGES, description="bridges that hide what is under them")
     bridge_width: float = Field(ge=1, description="m of road that a bridge covers")
     textures: Literal["train", "test"] = Field(description="the usual ground patterns, or those set aside")
@@ -75,39 +76,39 @@ class Track(Task):
         for name, value in self.rules.model_dump(exclude={"textures"}).items():
             self.standings[name] = value
         self.tiles = tiles(self.rules.textures)
-        self.vehicles = np.zeros((len(seeds), 1 + MAX_LOOK_ALIKES), VEHICLE)
+        self.cars = np.zeros((len(seeds), 1 + MAX_LOOK_ALIKES), CAR)
         self.images = np.zeros((len(seeds), PIXELS, PIXELS, 3), np.uint8)
         self._everyone = np.arange(len(seeds))
         self.begin(self._everyone, np.asarray(seeds))
 
     def begin(self, which: np.ndarray, seeds: np.ndarray) -> None:
-        """Start new episodes at the indices `which`. Their images are stale until `photograph`."""
+        """Start new episodes at the indices `which`. Their images are stale until `render`."""
         standings = self.standings
         standings["seed"][which] = seeds
         for name in ("score", "crashes", "finished", "out_of_view", "centring_total", "size_total", "pitch"):
             standings[name][which] = 0
         standings["x"][which], standings["z"][which] = self.spawn(self.settings)
-        _begin_all(which, standings, self.vehicles, len(self.tiles))
+        _begin_all(which, standings, self.cars, len(self.tiles))
 
     def advance(self, states: np.ndarray) -> None:
         """Move the traffic on by one tick, and judge the (N, 6) states that the drones flew to."""
-        _advance_all(self.standings, self.vehicles, states)
+        _advance_all(self.standings, self.cars, states)
 
-    def photograph(self, which: np.ndarray) -> None:
-        _render_all(which, self.images, self.standings, self.vehicles, self.tiles)
+    def render(self, which: np.ndarray) -> None:
+        _render_all(which, self.images, self.standings, self.cars, self.tiles)
 
     def judge(self, tick: int, states: np.ndarray, aims: np.ndarray) -> None:
         if tick > 0:
             self.advance(states)
         if tick % PERIOD == 0:
-            self.photograph(self._everyone[self.standings["finished"] == 0])
+            self.render(self._everyone[self.standings["finished"] == 0])
 
     def sense(self) -> dict[str, np.ndarray]:
         return {"image": self.images.copy()}
 
     def labels(self) -> np.ndarray:
         """(N, 4) truth for training: the target's u, v and scale, and how plainly it can be seen, from 0 to 1."""
-        return _label_all(self.standings, self.vehicles)
+        return _label_all(self.standings, self.cars)
 
     def metrics(self, episode: int) -> dict[str, float]:
         """Means over the ticks flown. The drone cannot move across the road, so centring is along it."""
@@ -120,7 +121,7 @@ class Track(Task):
         }
 
     def scene(self, episode: int, colour: Colour) -> list[Shape]:
-        standing, vehicles = self.standings[episode], self.vehicles[episode]
+        standing, cars = self.standings[episode], self.cars[episode]
         x, z, pitch = (float(standing[name]) for name in ("x", "z", "pitch"))
         wall, bridge = self.settings.arena.half_width, self.rules.bridge_width
 
@@ -131,7 +132,7 @@ class Track(Task):
         for angle in (-math.pi / 4 - pitch, math.pi / 4 - pitch):
             reach = z / max(math.cos(angle), 0.3)
             view += [(x, z), (x + reach * math.sin(angle), z - reach * math.cos(angle))]
-        target, *others = ((v["x"], v["length"], 0.2) for v in vehicles[: 1 + standing["look_alikes"]])
+        target, *others = ((v["x"], v["length"], 0.2) for v in cars[: 1 + standing["look_alikes"]])
         bridges = ((at, bridge, 0.7) for at in standing["bridge_x"][: standing["bridges"]])
         moving = [
             Shape("view", "lines", tuple(view), 0.04, (*colour[:3], 0.5)),
@@ -164,43 +165,49 @@ class Track(Task):
 
 
 @kernel
-def _begin_all(which: np.ndarray, standings: np.ndarray, vehicles: np.ndarray, tile_count: int) -> None:
+def _begin_all(which: np.ndarray, standings: np.ndarray, cars: np.ndarray, tile_count: int) -> None:
     for i in which:
-        lay_out(standings[i], vehicles[i])
+        lay_out(standings[i], cars[i])
         choose_look(standings[i], tile_count)
 
 
 @kernel
-def _advance_all(standings: np.ndarray, vehicles: np.ndarray, states: np.ndarray) -> None:
+def judge_tracker(standing: Record, cars: np.ndarray, state: np.ndarray) -> None:
+    """Move one episode's traffic on by a tick, and judge the drone's true (6,) state. Does nothing once finished."""
+    if standing.finished:
+        return
+    x, z, pitch = state[X], state[Z], state[PITCH]
+    drive(standing, cars)
+    standing.x, standing.z, standing.pitch = x, z, pitch
+    u, v, scale = project(cars[0], x, z, pitch)
+    standing.score = (standing.tick + PERIOD - 1) // PERIOD
+    standing.centring_total += abs(u)
+    standing.size_total += abs(scale - 1.0)
+    standing.out_of_view = standing.out_of_view + 1 if max(abs(u), abs(v)) > 1.0 else 0
+    if not judge_walls(standing, x, z) or not LOWEST <= z <= HIGHEST or standing.out_of_view >= PATIENCE:
+        standing.finished, standing.wait = 1, 0
+
+
+@kernel
+def _advance_all(standings: np.ndarray, cars: np.ndarray, states: np.ndarray) -> None:
     for i in range(len(standings)):
-        standing, x, z, pitch = standings[i], states[i, 0], states[i, 1], states[i, 2]
-        if standing.finished:
-            continue
-        drive(standing, vehicles[i])
-        standing.x, standing.z, standing.pitch = x, z, pitch
-        u, v, scale = project(vehicles[i, 0], x, z, pitch)
-        standing.score = (standing.tick + PERIOD - 1) // PERIOD
-        standing.centring_total += abs(u)
-        standing.size_total += abs(scale - 1.0)
-        standing.out_of_view = standing.out_of_view + 1 if max(abs(u), abs(v)) > 1.0 else 0
-        if not judge_walls(standing, x, z) or not LOWEST <= z <= HIGHEST or standing.out_of_view >= PATIENCE:
-            standing.finished, standing.wait = 1, 0
+        judge_tracker(standings[i], cars[i], states[i])
 
 
 @kernel
 def _render_all(
-    which: np.ndarray, images: np.ndarray, standings: np.ndarray, vehicles: np.ndarray, tiles: np.ndarray
+    which: np.ndarray, images: np.ndarray, standings: np.ndarray, cars: np.ndarray, tiles: np.ndarray
 ) -> None:
     for i in which:
         standing = standings[i]
-        render(images[i], standing, vehicles[i], tiles, standing.x, standing.z, standing.pitch)
+        render(images[i], standing, cars[i], tiles, standing.x, standing.z, standing.pitch)
 
 
 @kernel
-def _label_all(standings: np.ndarray, vehicles: np.ndarray) -> np.ndarray:
+def _label_all(standings: np.ndarray, cars: np.ndarray) -> np.ndarray:
     labels = np.empty((len(standings), 4), np.float32)
     for i in range(len(standings)):
-        standing, target = standings[i], vehicles[i, 0]
+        standing, target = standings[i], cars[i, 0]
         u, v, scale = project(target, standing.x, standing.z, standing.pitch)
         framed = 0.5 + (1.0 - max(abs(u), abs(v))) * STANDARD_RANGE / (scale + 1e-9)
         # With less than half of it showing, the target cannot be told from a look-alike.

@@ -10,7 +10,7 @@ import pytest
 from flights import controller_file, flight, fly
 
 from drone_controllers.learned.policy import SHIPPED
-from drone_controllers.track.target_filter import OFFSET, SPEED, STEP, blank_memory, recall
+from drone_controllers.track.target_filter import OFFSET, SPEED, STEP, initial_estimates, update
 from drone_sim.bags.recording import Recording
 from drone_sim.errors import InputError
 from drone_sim.evaluation.run import Episodes
@@ -33,19 +33,19 @@ def posed(x, z, pitch):
     return np.array([[x, z, pitch, 0.0, 0.0, 0.0]])
 
 
-def photograph(task, x, z, pitch):
+def render(task, x, z, pitch):
     task.standings["x"], task.standings["z"], task.standings["pitch"] = x, z, pitch
-    task.photograph(np.arange(1))
+    task.render(np.arange(1))
     return task.sense()["image"][0].astype(float)
 
 
 @pytest.mark.parametrize(("x", "z", "pitch"), [(0, 5, 0), (2, 4, 0), (0, 5, 0.4), (-1, 7, -0.5)])
 def test_the_target_is_drawn_and_labelled_where_a_pinhole_puts_it(x, z, pitch):
     task = Track(settings_with(), [3], [])
-    task.vehicles["y"], length = 1.0, task.vehicles["length"][0, 0]
-    image, label = photograph(task, x, z, pitch), task.labels()[0]
-    task.vehicles["x"] = 1e3
-    changed = np.abs(image - photograph(task, x, z, pitch)).sum(2) > 20
+    task.cars["y"], length = 1.0, task.cars["length"][0, 0]
+    image, label = render(task, x, z, pitch), task.labels()[0]
+    task.cars["x"] = 1e3
+    changed = np.abs(image - render(task, x, z, pitch)).sum(2) > 20
 
     angle = math.atan2(-x, z) + pitch
     depth = math.hypot(x, z) * math.cos(angle)
@@ -56,26 +56,26 @@ def test_the_target_is_drawn_and_labelled_where_a_pinhole_puts_it(x, z, pitch):
 
 
 def test_a_camera_that_looks_up_sees_only_sky():
-    image = photograph(Track(settings_with(), [0], []), 0, 5, math.pi)
+    image = render(Track(settings_with(), [0], []), 0, 5, math.pi)
     assert (image == image[0, 0]).all() and image[0, 0, 2] > image[0, 0, 0]
 
 
 def test_a_bridge_hides_the_target_but_leaves_it_in_view():
     task = Track(settings_with(bridges=1, top_speed=0), [0], [])
-    x = task.vehicles["x"] = task.standings["bridge_x"][0, 0]
-    hidden = photograph(task, x, 5, 0)
+    x = task.cars["x"] = task.standings["bridge_x"][0, 0]
+    hidden = render(task, x, 5, 0)
     for tick in range(1, 121):
         task.judge(tick, posed(x, 5, 0), np.zeros(1))
     assert task.labels()[0, 3] == 0 and not task.standings["finished"][0]
-    task.vehicles["x"] = 1e3
-    assert np.array_equal(hidden, photograph(task, x, 5, 0))
+    task.cars["x"] = 1e3
+    assert np.array_equal(hidden, render(task, x, 5, 0))
 
 
 def test_traffic_keeps_its_limits_and_every_vehicle_uses_every_lane():
     task, log = Track(settings_with(look_alikes=2), SEEDS, []), []
     for _ in range(6000):
-        task.advance(np.vstack([posed(x, 5, 0) for x in task.vehicles["x"][:, 0]]))
-        log.append(task.vehicles.copy())
+        task.advance(np.vstack([posed(x, 5, 0) for x in task.cars["x"][:, 0]]))
+        log.append(task.cars.copy())
     log = np.array(log)
     assert 2.9 < np.abs(log["speed"]).max() <= 3
     assert np.abs(np.diff(log["speed"], axis=0)).max() == pytest.approx(3 / 60)
@@ -128,8 +128,8 @@ def test_the_tracker_cannot_see_the_targets_true_position():
     settings, flights = settings_with("tracker", bridges=1, top_speed=0), []
     for shift in (-1.0, 1.0):
         episodes, runner, commands = Episodes(settings, [0]), ControllerRunner(settings.racers[0], settings, 1), []
-        episodes.task.standings["bridge_x"], episodes.task.vehicles["x"] = 0.0, shift
-        episodes.task.photograph(np.arange(1))
+        episodes.task.standings["bridge_x"], episodes.task.cars["x"] = 0.0, shift
+        episodes.task.render(np.arange(1))
         for tick in range(120):
             episodes.task.standings["bridges"] = tick < 90
             assert list(episodes.observe().sensed) == ["image"]
@@ -148,12 +148,12 @@ def test_the_tracker_does_not_use_its_position_along_the_road():
 
 
 def test_the_memory_finds_the_speed_despite_tilt_and_ignores_a_stray_sighting():
-    memory = blank_memory(1)
+    memory = initial_estimates(1)
     for frame in range(41):
         ahead, pitch = -2 + 1.5 * STEP * frame, 0.3 * math.sin(frame)
         u = math.tan(math.atan2(ahead - 3 * (frame == 40), 5) + pitch)
         own = np.array([[5, 0, 0, math.sin(pitch), math.cos(pitch), 0]])
-        memory, _ = recall(memory, np.array([[u, 0, 1, 1]]), own)
+        memory, _ = update(memory, np.array([[u, 0, 1, 1]]), own)
     assert memory[0, [OFFSET, SPEED]] == pytest.approx([1, 1.5], abs=0.12)
 
 
