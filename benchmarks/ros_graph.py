@@ -21,7 +21,7 @@ from rosgraph_msgs.msg import Clock
 
 from drone_sim.bags.recording import Recording
 from drone_sim.evaluation.run import evaluate
-from drone_sim.messages.topics import peek_tick
+from drone_sim.messages.cdr import peek_tick
 from drone_sim.settings.resolve import resolve
 from drone_sim.view.table import print_table
 

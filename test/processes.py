@@ -16,7 +16,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
-from drone_sim.messages import topics
+from drone_sim.messages import readers
 from drone_sim.ros.graph import plan_race
 
 LIMIT = 100  # seconds; far more than any wait takes, even on a loaded machine that is compiling
@@ -133,7 +133,7 @@ class Probe:
         if racer not in self._statuses:
             self._statuses[racer] = self.collect(DiagnosticArray, f"/{racer}/status")
         heard = self._statuses[racer]
-        self.until(lambda: heard and topics.read_tick(heard[-1].header.stamp) >= tick)
+        self.until(lambda: heard and readers.read_tick(heard[-1].header.stamp) >= tick)
 
     def call(self, kind, name, **request):
         client = self.node.create_client(kind, name)

@@ -6,9 +6,9 @@ from drone_rl.apprentice.settings import MODEL, PLOT, TASK, Fitting, Lesson
 from drone_rl.training.settings import POLICY
 from drone_sim.cli.options import Parser
 from drone_sim.errors import InputError
+from drone_sim.outputs.checks import TRAINED
+from drone_sim.outputs.run_folder import run_folder
 from drone_sim.settings.section import validate
-from drone_sim.support.outputs import TRAINED
-from drone_sim.support.run_folder import run_folder
 
 
 def model(words: Sequence[str]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from drone_rl.tracker.settings import PERCEPTION, TrackerHyperparameters
 from drone_rl.training.commands import open_run
-from drone_sim.support.outputs import Kind, Output, check_outputs
+from drone_sim.outputs.checks import Kind, Output, check_outputs
 
 PRETRAINED = Kind("; name it with --perception to go on from it, or give another --out")
 

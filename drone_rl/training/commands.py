@@ -17,11 +17,11 @@ from drone_rl.training.settings import (
 )
 from drone_sim.cli.options import Parser, take
 from drone_sim.errors import InputError
+from drone_sim.outputs.checks import RESUMABLE, TENSORS, TRAINED
+from drone_sim.outputs.run_folder import remove_partial_files, run_folder
 from drone_sim.settings.flyable import as_stored
 from drone_sim.settings.section import validate
 from drone_sim.settings.yaml_file import read_yaml
-from drone_sim.support.outputs import RESUMABLE, TENSORS, TRAINED
-from drone_sim.support.run_folder import remove_partial_files, run_folder
 
 FREE_ON_RESUME = ("minutes", "steps", "device", "threads", "out", "resume")
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from drone_sim.bags.history import History
 from drone_sim.bags.reader import raw_messages, warn
-from drone_sim.bags.store import STAMPED, Store, deserialise
+from drone_sim.bags.store import Store, deserialise
 from drone_sim.errors import InputError
-from drone_sim.messages import topics
+from drone_sim.messages import cdr, readers, topics
 from drone_sim.settings.schema import Settings
 from drone_sim.settings.section import validate
 
@@ -58,14 +58,15 @@ class Contents:
     def _stamped(self, messages: Iterator[tuple[str, bytes]]) -> Iterator[tuple[str, int, bytes]]:
         for topic, serialised in messages:
             self._last[topic], leaf = serialised, topic.rpartition("/")[2]
-            if leaf in STAMPED and topic.count("/") == 2 and len(serialised) > 16:
-                yield topic, topics.peek_tick(serialised[4:] if leaf == topics.SCENE else serialised), serialised
-            elif leaf == topics.PILOT:
+            if leaf in readers.READERS and topic.count("/") == 2 and cdr.has_stamp(serialised):
+                peek = cdr.peek_marker_tick if leaf == topics.SCENE else cdr.peek_tick
+                yield topic, peek(serialised), serialised
+            elif leaf == topics.REPORT:
                 self.histories[topic.rpartition("/")[0][1:]].hear_pilot(_parse(serialised))
             elif topic == topics.STATE:
                 for racer, note in _parse(serialised).get("notes", {}).items():
                     state = self._last.get(f"/{racer}/{topics.GROUND_TRUTH}")
-                    self.histories[racer].hear_note(topics.peek_tick(state) if state else 0, note)
+                    self.histories[racer].hear_note(cdr.peek_tick(state) if state else 0, note)
 
     def _settings(self) -> Settings:
         path, announcement = self._path, self.document(topics.SETTINGS) or self._settings_in_results()

@@ -10,11 +10,11 @@ import numpy as np
 
 from drone_sim.bags.contents import Contents
 from drone_sim.bags.reader import warn
-from drone_sim.bags.store import STAMPED, Series
+from drone_sim.bags.store import Series
 from drone_sim.bags.timeline import describe_gaps, find_episodes, find_gaps
 from drone_sim.errors import InputError
 from drone_sim.evaluation.results import Flight, RacerResult, racer_results
-from drone_sim.messages import topics
+from drone_sim.messages import readers, topics
 from drone_sim.scene import Frame
 from drone_sim.units import TICK, ticks
 from drone_sim.vehicles.planar.state import STATE_NAMES
@@ -37,7 +37,7 @@ class Recording:
         self._contents = contents = Contents(path)
         self.settings = contents.settings
         self.series = {
-            racer.name: {topic: Series(contents.store, racer.name, topic) for topic in STAMPED}
+            racer.name: {topic: Series(contents.store, racer.name, topic) for topic in readers.READERS}
             for racer in self.settings.racers
         }
         self._racers = self._recorded_racers()

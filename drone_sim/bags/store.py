@@ -4,7 +4,7 @@ import sqlite3
 import struct
 import weakref
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from itertools import count
 from typing import Any
@@ -15,16 +15,9 @@ from rosbags.typesys import Stores, get_typestore
 
 from drone_sim.bags.reader import no_room
 from drone_sim.errors import InputError
-from drone_sim.messages import topics
+from drone_sim.messages import cdr
+from drone_sim.messages.readers import READERS
 
-STAMPED: dict[str, tuple[str, Callable[[Any], Any]]] = {
-    topics.GROUND_TRUTH: ("nav_msgs/msg/Odometry", topics.read_wire),
-    topics.ODOM: ("nav_msgs/msg/Odometry", topics.read_wire),
-    topics.STATUS: ("diagnostic_msgs/msg/DiagnosticArray", topics.read_status),
-    topics.JOINTS: ("sensor_msgs/msg/JointState", topics.read_joints),
-    topics.SCENE: ("visualization_msgs/msg/MarkerArray", topics.read_shapes),
-    topics.IMAGE: ("sensor_msgs/msg/Image", topics.read_image),
-}
 _types = cache(lambda: get_typestore(Stores.ROS2_JAZZY))
 SPAN = 2**40  # a message's key is its topic's number times this, plus its tick
 
@@ -62,11 +55,11 @@ class Store:
 
 
 class Series:
-    """One of a racer's `STAMPED` topics. A message is deserialised only when it is asked for."""
+    """One of a racer's stamped topics. A message is deserialised only when it is asked for."""
 
     def __init__(self, store: Store, racer: str, topic: str) -> None:
         self._store, self._topic = store, f"/{racer}/{topic}"
-        self._kind, self._read = STAMPED[topic]
+        self._kind, self._read = READERS[topic]
         self.first: int | None = next(iter(store.ticks(self._topic, limit=1).tolist()), None)
         self._last: tuple[bytes, Any] = b"", None
 
@@ -80,9 +73,9 @@ class Series:
         """The latest value up to this tick, or None before the first."""
         if (serialised := self._store.latest(self._topic, tick)) is None:
             return None
-        if serialised[12:] != self._last[0]:
+        if (content := cdr.after_stamp(serialised)) != self._last[0]:
             try:
-                self._last = serialised[12:], self._read(deserialise(serialised, self._kind))
+                self._last = content, self._read(deserialise(serialised, self._kind))
             except (ValueError, TypeError, LookupError) as error:
                 raise InputError(f"the bag's {self._topic} holds a message that is not ours ({error})") from None
         return self._last[1]

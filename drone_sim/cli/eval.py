@@ -7,10 +7,10 @@ from pydantic import Field
 
 from drone_sim.cli.main import COMMANDS
 from drone_sim.cli.options import Parser, take
+from drone_sim.outputs.checks import REPORT, RESULTS, Output, check_outputs, inputs_of
 from drone_sim.settings.defaults import shipped
 from drone_sim.settings.schema import Options
 from drone_sim.settings.section import OneOrMany, Section, UserPath, Whole, validate
-from drone_sim.support.outputs import REPORT, RESULTS, Output, check_outputs, inputs_of
 from drone_sim.support.parallel import Workers
 
 LIVE_ONLY = ("speed", "sync", "view", "record", "network")

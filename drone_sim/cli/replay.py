@@ -9,9 +9,9 @@ from pydantic import Field
 from drone_sim.cli.main import COMMANDS
 from drone_sim.cli.options import Parser
 from drone_sim.errors import InputError
+from drone_sim.outputs.checks import GIF, Output, check_outputs
 from drone_sim.settings.section import Section, UserPath, validate
 from drone_sim.support.files import STDOUT, standard_stream
-from drone_sim.support.outputs import GIF, Output, check_outputs
 
 MAX_GIF_SECONDS = 300
 

@@ -10,11 +10,11 @@ from pydantic import Field
 
 from drone_sim.cli.main import COMMANDS
 from drone_sim.cli.options import Parser
+from drone_sim.outputs.checks import RUN, Output, check_outputs
+from drone_sim.outputs.run_folder import locked
 from drone_sim.registry import TRAINERS
 from drone_sim.settings.section import UserPath, Whole, validate
-from drone_sim.support.outputs import RUN, Output, check_outputs
 from drone_sim.support.parallel import Workers
-from drone_sim.support.run_folder import locked
 
 ATTEMPT = ".attempt-"  # marks a folder while a worker is in it
 UNSAVED = (ATTEMPT, "events.out.tfevents.")  # all that a run holds before it has first saved

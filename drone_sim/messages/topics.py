@@ -1,18 +1,6 @@
-"""Topic names, and how to read the messages on them.
+"""The names of a race's topics and services, and of the things inside their messages."""
 
-The readers take rclpy's messages and those of a bag alike, so they need no ROS.
-"""
-
-import json
-import struct
-from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
-
-from drone_sim.scene import Shape
-from drone_sim.settings.schema import Settings
-from drone_sim.units import nanoseconds_to_tick
+from drone_sim.vehicles.planar.state import ROTOR_NAMES
 
 CLOCK = "/clock"
 SETTINGS, STATE, RESULTS = "/race/settings", "/race/state", "/race/results"
@@ -21,94 +9,14 @@ ALIVE = "/race/alive"
 PAUSE, STEP, RESET, STOP = "/race/pause", "/race/step", "/race/reset", "/race/stop"
 # In each racer's namespace, beside the task's sensors:
 ODOM, GROUND_TRUTH, THRUST, JOINTS = "odom", "ground_truth", "thrust", "joint_states"
-STATUS, SCORE, SCENE, PILOT = "status", "score", "scene", "pilot"
+STATUS, SCORE, SCENE = "status", "score", "scene"
+REPORT = "pilot"  # what a controller node says of itself
 IMAGE = "image"  # a task's sensor of this name is inset in the viewer
 
-LEFT_ROTOR, RIGHT_ROTOR, SENSOR = "left_rotor", "right_rotor", "sensor"
+# The joints of `thrust` and `joint_states`:
+LEFT_ROTOR, RIGHT_ROTOR = (f"{name}_rotor" for name in ROTOR_NAMES)
+SENSOR = "sensor"
+
 WINDOW_KEYS = ("up", "down", "left", "right", "space", "tab", "other")  # the buttons of /race/keys
 MARKER_TYPES = {"path": 4, "lines": 5, "balloons": 7, "dots": 8}  # as in visualization_msgs/Marker
 SETTINGS_FORMAT = 1
-
-
-@dataclass(frozen=True)
-class Status:
-    """The referee's verdict on one racer for one tick."""
-
-    episode: int
-    start_tick: int  # the clock's tick at which this episode began
-    phase: str  # flying, waiting or finished
-    wait: int  # ticks until the respawn
-    score: int
-    crashes: int
-    outcome: dict[str, Any] | None = None  # the episode's result, once it has finished
-
-    def result(self, settings: Settings, tick: int) -> dict[str, Any]:
-        """The outcome, or the count so far of an episode that was stopped on this tick."""
-        course = {"course": settings.courses[0].name} if settings.courses else {}
-        so_far = {"seed": settings.options.seed, "score": self.score, "crashes": self.crashes}
-        return self.outcome or so_far | course | {"stopped_at": tick - self.start_tick}
-
-
-def read_tick(stamp: Any) -> int:
-    return nanoseconds_to_tick(stamp.sec * 10**9 + stamp.nanosec)
-
-
-def peek_tick(serialised: bytes) -> int:
-    """The tick of a message that starts with a stamp, without the cost of deserialising it."""
-    seconds, nanoseconds = struct.unpack_from("<iI", serialised, 4)
-    return nanoseconds_to_tick(seconds * 10**9 + nanoseconds)
-
-
-def read_wire(odometry: Any) -> tuple[float, float, float, float, float, float, float]:
-    """The numbers that `odometry.decode` turns into a state."""
-    pose, twist = odometry.pose.pose, odometry.twist.twist
-    position, turn, linear = pose.position, pose.orientation, twist.linear
-    return position.x, position.z, turn.y, turn.w, linear.x, linear.z, twist.angular.y
-
-
-def read_status(diagnostics: Any) -> Status:
-    entry = diagnostics.status[0]
-    return Status(phase=entry.message, **{pair.key: json.loads(pair.value) for pair in entry.values})
-
-
-def read_joints(joints: Any) -> tuple[float, float, float]:
-    """Left thrust, right thrust and aim, found by name. The aim is NaN if the message has none."""
-    names = list(joints.name)
-    if names.count(LEFT_ROTOR) != 1 or names.count(RIGHT_ROTOR) != 1:
-        raise ValueError(f"its names must include {LEFT_ROTOR} and {RIGHT_ROTOR}, once each")
-    left, right = names.index(LEFT_ROTOR), names.index(RIGHT_ROTOR)
-    if max(left, right) >= len(joints.effort):
-        raise ValueError("it needs an effort, in newtons, for each rotor")
-    aimed = SENSOR in names and names.index(SENSOR) < len(joints.position)
-    values = joints.effort[left], joints.effort[right], joints.position[names.index(SENSOR)] if aimed else 0.0
-    if not all(abs(value) < np.inf for value in values):
-        raise ValueError("it holds NaN or infinity")
-    return values[0], values[1], values[2] if aimed else np.nan
-
-
-def read_path(path: Any) -> np.ndarray:
-    return np.array([(pose.pose.position.x, pose.pose.position.z) for pose in path.poses])
-
-
-def read_scan(scan: Any) -> np.ndarray:
-    """(R, 2): the range and the code of each ray that was cast."""
-    beams = np.stack([scan.ranges, scan.intensities], axis=1)
-    return beams[~np.isnan(beams[:, 0])]
-
-
-def read_image(image: Any) -> np.ndarray:
-    return np.asarray(image.data, np.uint8).reshape(image.height, image.width, 3)
-
-
-def read_shapes(markers: Any) -> tuple[Shape, ...]:
-    kinds: dict[int, Any] = {number: kind for kind, number in MARKER_TYPES.items()}
-    return tuple(
-        Shape(
-            name=marker.ns.partition("/")[2],
-            kind=kinds[marker.type],
-            points=tuple((point.x, point.z) for point in marker.points),
-            size=marker.scale.x / (1 if kinds[marker.type] in ("path", "lines") else 2),
-            colour=(marker.color.r, marker.color.g, marker.color.b, marker.color.a),
-        )
-        for marker in markers.markers
-    )

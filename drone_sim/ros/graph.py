@@ -11,12 +11,12 @@ from typing import Any
 
 from drone_sim.controller import Controller
 from drone_sim.errors import InputError
+from drone_sim.outputs.checks import check_race_outputs
 from drone_sim.racers.loading import flown_by_person, with_class
 from drone_sim.racers.runner import ControllerRunner
 from drone_sim.ros.network.discovery import claim_domain
 from drone_sim.settings.resolve import resolve
 from drone_sim.settings.schema import Racer, Settings
-from drone_sim.support.outputs import check_race_outputs
 from drone_sim.view.display import NO_TERMINAL, has_display, has_terminal
 
 

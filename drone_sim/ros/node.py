@@ -6,6 +6,8 @@ import signal
 import threading
 import time
 from collections.abc import Callable
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
@@ -17,7 +19,7 @@ from rclpy.timer import Timer
 from std_msgs.msg import String
 
 from drone_sim.errors import EXPLAINED, DroneSimError, unknown
-from drone_sim.messages import topics
+from drone_sim.messages import cdr, readers, topics
 from drone_sim.ros.peer import Peer, own_process
 from drone_sim.ros.rosbag2 import Playback
 from drone_sim.settings.schema import Options, Settings
@@ -31,6 +33,13 @@ EVERY_TICK = QoSProfile(depth=HISTORY, durability=_KEPT)
 LATCHED = QoSProfile(depth=1, durability=_KEPT)
 LIVE = QoSProfile(depth=HISTORY)
 FROM_ANYONE = QoSProfile(depth=HISTORY, reliability=ReliabilityPolicy.BEST_EFFORT)  # matches every publisher
+
+
+@cache
+def message_type(topic: str) -> type:
+    """rclpy's class for one of a racer's stamped topics, such as `odom`."""
+    module, _, name = readers.READERS[topic].type_name.replace("/", ".").rpartition(".")
+    return getattr(import_module(module), name)
 
 
 class RaceNode(Node):
@@ -131,9 +140,9 @@ class RaceNode(Node):
         last: list[Any] = [None, None]
 
         def receive(serialised: bytes) -> None:
-            if (body := serialised[12:]) != last[0]:
+            if (body := cdr.after_stamp(serialised)) != last[0]:
                 last[:] = body, read(deserialize_message(serialised, kind))
-            then(topics.peek_tick(serialised), last[1])
+            then(cdr.peek_tick(serialised), last[1])
 
         self.subscribe(kind, topic, receive, qos, raw=True)
 

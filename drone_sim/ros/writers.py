@@ -1,4 +1,4 @@
-"""Building ROS messages. The readers that pair with these are in `drone_sim.messages.topics`.
+"""Building ROS messages. The readers that pair with these are in `drone_sim.messages.readers`.
 
 Every number goes through `float()`: rclpy silently corrupts an int or a float32 in a float64 field.
 """
@@ -19,7 +19,7 @@ from sensor_msgs.msg import Image, JointState, LaserScan
 from std_msgs.msg import ColorRGBA, String
 from visualization_msgs.msg import Marker
 
-from drone_sim.messages import topics
+from drone_sim.messages import readers, topics
 from drone_sim.scene import Shape
 from drone_sim.task import Sensor
 from drone_sim.units import TICK, tick_to_nanoseconds
@@ -62,7 +62,7 @@ def fill_joints(message: JointState, left: float, right: float, aim: float = mat
         message.position = [0.0, 0.0, float(aim)]
 
 
-def status_message(racer: str, status: topics.Status) -> DiagnosticArray:
+def status_message(racer: str, status: readers.Status) -> DiagnosticArray:
     values = [
         KeyValue(key=key, value=json.dumps(value))
         for key, value in vars(status).items()
@@ -134,7 +134,7 @@ class Carrier:
 
 
 CARRIERS = {
-    "path": Carrier(Path, path_message, topics.read_path),
-    "scan": Carrier(LaserScan, scan_message, topics.read_scan),
-    "image": Carrier(Image, image_message, topics.read_image),
+    "path": Carrier(Path, path_message, readers.read_path),
+    "scan": Carrier(LaserScan, scan_message, readers.read_scan),
+    "image": Carrier(Image, image_message, readers.read_image),
 }

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from drone_sim.messages.topics import Status
+from drone_sim.messages.readers import Status
 from drone_sim.scene import RacerFrame, Shape
 from drone_sim.units import TICK
 

@@ -16,7 +16,7 @@ from std_msgs.msg import String
 
 from drone_sim.controller import Observation
 from drone_sim.errors import ControllerError, InputError
-from drone_sim.messages import topics
+from drone_sim.messages import readers, topics
 from drone_sim.racers.faults import STARTING, allowance, failure
 from drone_sim.racers.hosting import ChildController, LocalController
 from drone_sim.racers.loading import is_shipped, registered_name
@@ -69,7 +69,7 @@ class ControllerNode(ParticipantNode):
             )
         registered_name(self._source, settings.options.task)  # a policy must be for this task
         self._settings = settings
-        self._reports = self.create_publisher(String, topics.PILOT, EVERY_TICK)
+        self._reports = self.create_publisher(String, topics.REPORT, EVERY_TICK)
         self.report(state="loading")
         from_race = {k: v for k, v in racers[self.racer].parameters.items() if k not in self._overridden}
         self._values |= from_race
@@ -88,12 +88,12 @@ class ControllerNode(ParticipantNode):
             self, self.racer, FROM_ANYONE if settings.options.sync else ONLY_NEWEST, self.on_tick
         )
         synchronizer.is_whole = self._is_whole
-        synchronizer.expect(Odometry, topics.ODOM, topics.read_wire)
-        synchronizer.expect(DiagnosticArray, topics.STATUS, topics.read_status)
+        synchronizer.expect(Odometry, topics.ODOM, readers.read_wire)
+        synchronizer.expect(DiagnosticArray, topics.STATUS, readers.read_status)
         if task.aimed:
             self._periods["aim"] = 1
             synchronizer.expect(
-                JointState, topics.JOINTS, lambda joints: np.array(topics.read_joints(joints)[2]), "aim"
+                JointState, topics.JOINTS, lambda joints: np.array(readers.read_joints(joints)[2]), "aim"
             )
         for name, sensor in task.sensors.items():
             synchronizer.expect(writers.CARRIERS[sensor.kind].type, name, writers.CARRIERS[sensor.kind].read)
@@ -105,7 +105,7 @@ class ControllerNode(ParticipantNode):
         return all(name in parts or (age % period and name in self._sensed) for name, period in self._periods.items())
 
     def on_tick(self, tick: int, parts: dict[str, Any]) -> None:
-        status: topics.Status = parts[topics.STATUS]
+        status: readers.Status = parts[topics.STATUS]
         if status.phase == "finished":
             return
         if tick > self._tick:  # a repeated tick gets the same answer again

@@ -9,8 +9,6 @@ from functools import partial
 from typing import Any
 
 from builtin_interfaces.msg import Time
-from diagnostic_msgs.msg import DiagnosticArray
-from nav_msgs.msg import Odometry
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
@@ -19,10 +17,10 @@ from visualization_msgs.msg import MarkerArray
 
 from drone_sim.bags.writer import BagWriter
 from drone_sim.errors import InputError
-from drone_sim.messages import topics
+from drone_sim.messages import cdr, topics
 from drone_sim.registry import TASKS
 from drone_sim.ros import writers
-from drone_sim.ros.node import HISTORY, LIVE, ParticipantNode
+from drone_sim.ros.node import HISTORY, LIVE, ParticipantNode, message_type
 from drone_sim.settings.schema import Settings
 from drone_sim.units import tick_to_nanoseconds
 
@@ -53,8 +51,8 @@ class RecorderNode(ParticipantNode):
         slower = []
         for racer in settings.racers:
             space = f"/{racer.name}/"
-            stamped |= {space + topics.ODOM: Odometry, space + topics.GROUND_TRUTH: Odometry}
-            stamped |= {space + topics.JOINTS: JointState, space + topics.STATUS: DiagnosticArray}
+            for topic in (topics.ODOM, topics.GROUND_TRUTH, topics.JOINTS, topics.STATUS):
+                stamped[space + topic] = message_type(topic)
             for name, sensor in TASKS.load(settings.options.task).sensors.items():
                 stamped[space + name] = writers.CARRIERS[sensor.kind].type
                 slower += [space + name] if sensor.period > 1 else []
@@ -66,7 +64,7 @@ class RecorderNode(ParticipantNode):
             )
             self._record(MarkerArray, space + topics.SCENE, self._on_markers)
             self._record(Int32, space + topics.SCORE, self._on_unstamped)
-            self._record(String, space + topics.PILOT, self._on_unstamped)
+            self._record(String, space + topics.REPORT, self._on_unstamped)
         for topic, kind in stamped.items():
             self._record(kind, topic, self._on_stamped)
         self._every_tick = [topic for topic in stamped if topic not in slower]
@@ -86,11 +84,10 @@ class RecorderNode(ParticipantNode):
         self._write(topic, self._now, serialised)
 
     def _on_markers(self, topic: str, serialised: bytes) -> None:
-        # The first marker's stamp follows the length of the array.
-        self._write(topic, topics.peek_tick(serialised[4:]) if len(serialised) > 16 else self._now, serialised)
+        self._write(topic, cdr.peek_marker_tick(serialised) if cdr.has_stamp(serialised) else self._now, serialised)
 
     def _on_stamped(self, topic: str, serialised: bytes) -> None:
-        tick = topics.peek_tick(serialised)
+        tick = cdr.peek_tick(serialised)
         if tick > self._newest.get(topic, -1):  # a repeated tick is stored once
             self._newest[topic], self._now = tick, max(self._now, tick)
             self._write(topic, tick, serialised)
@@ -98,7 +95,7 @@ class RecorderNode(ParticipantNode):
                 self._save()
 
     def _on_thrust(self, topic: str, serialised: bytes) -> None:
-        tick = topics.peek_tick(serialised)
+        tick = cdr.peek_tick(serialised)
         if not self._sync or abs(tick - self._now) > 2 * HISTORY:
             self._write(topic, self._now, serialised)  # its stamp is no guide to when it was sent
         elif tick != self._newest.get(topic):

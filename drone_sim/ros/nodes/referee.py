@@ -9,7 +9,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Int32
 from visualization_msgs.msg import Marker, MarkerArray
 
-from drone_sim.messages import topics
+from drone_sim.messages import readers, topics
 from drone_sim.registry import TASKS
 from drone_sim.ros import writers
 from drone_sim.ros.node import EVERY_TICK, LATCHED, LIVE, ParticipantNode
@@ -57,7 +57,7 @@ class Judge:
         self._name = name = settings.racers[number].name
         self._kind: type[Task] = TASKS.load(settings.options.task)
         self.tick, self._episode = -2, -1
-        self._status: topics.Status | None = None
+        self._status: readers.Status | None = None
         self._shapes: list[Shape] = []
         self._drawn: list[Marker] = []
         self._sensed: dict[str, tuple[bytes, Any]] = {}  # each sensor's latest reading, and its message
@@ -69,9 +69,9 @@ class Judge:
         self._score = node.create_publisher(Int32, f"/{name}/{topics.SCORE}", LATCHED)
         self._scene = node.create_publisher(MarkerArray, f"/{name}/{topics.SCENE}", EVERY_TICK)
         synchronizer = TickSynchronizer(node, name, LIVE, self._on_tick)
-        synchronizer.expect(Odometry, topics.GROUND_TRUTH, topics.read_wire)
+        synchronizer.expect(Odometry, topics.GROUND_TRUTH, readers.read_wire)
         if self._kind.aimed:
-            synchronizer.expect(JointState, topics.JOINTS, topics.read_joints)
+            synchronizer.expect(JointState, topics.JOINTS, readers.read_joints)
 
     def _on_tick(self, tick: int, parts: dict[str, Any]) -> None:
         new = tick > self.tick
@@ -101,7 +101,7 @@ class Judge:
         over = standing["finished"] or self.tick - self._start >= self._settings.ticks
         phase = "finished" if over else "waiting" if wait else "flying"
         result = outcome(task, 0, self._settings.courses) if over else None
-        status = topics.Status(self._episode, self._start, phase, wait, score, int(standing["crashes"]), result)
+        status = readers.Status(self._episode, self._start, phase, wait, score, int(standing["crashes"]), result)
         if self._status is None or score != self._status.score:
             self._score.publish(Int32(data=score))
         if status != self._status:

@@ -100,7 +100,7 @@ def test_pause_step_and_reset(ros, tmp_path, write):
     from rosgraph_msgs.msg import Clock
     from std_srvs.srv import SetBool, Trigger
 
-    from drone_sim.messages.topics import read_tick
+    from drone_sim.messages.readers import read_tick
 
     counter = write("counter.py", controller_file("self.n = getattr(self, 'n', 0) + 1; return 4.9 + self.n / 1e4, 4.9"))
     nodes = ros.race(

@@ -15,7 +15,7 @@ from std_srvs.srv import SetBool, Trigger
 
 from drone_sim.errors import DroneSimError
 from drone_sim.evaluation.results import RacerResult, results_document, write_results
-from drone_sim.messages import topics
+from drone_sim.messages import readers, topics
 from drone_sim.registry import TASKS
 from drone_sim.ros import writers
 from drone_sim.ros.graph import check_race
@@ -125,7 +125,7 @@ class SimulatorNode(RaceNode):
 
     def _on_recorded(self, stamp: Time) -> None:
         self._recorder.heard()
-        self._recorded = max(self._recorded, topics.read_tick(stamp))
+        self._recorded = max(self._recorded, readers.read_tick(stamp))
         self._advance()
 
     # Starting, faults and ending

@@ -11,7 +11,7 @@ from nav_msgs.msg import Odometry
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
-from drone_sim.messages import topics
+from drone_sim.messages import readers, topics
 from drone_sim.racers.tunings import Tunings
 from drone_sim.ros import writers
 from drone_sim.ros.node import EVERY_TICK, FROM_ANYONE, HISTORY, LIVE, RaceNode
@@ -47,8 +47,8 @@ class RacerLink:
         self._publish_joints = node.create_publisher(JointState, f"/{name}/{topics.JOINTS}", EVERY_TICK).publish
         self._thrust_topic = f"/{name}/{topics.THRUST}"
         node.subscribe(JointState, self._thrust_topic, self._on_thrust, FROM_ANYONE)
-        node.subscribe(String, f"/{name}/{topics.PILOT}", self._on_pilot, EVERY_TICK)
-        node.listen(DiagnosticArray, f"/{name}/{topics.STATUS}", topics.read_status, self._on_status, LIVE)
+        node.subscribe(String, f"/{name}/{topics.REPORT}", self._on_pilot, EVERY_TICK)
+        node.listen(DiagnosticArray, f"/{name}/{topics.STATUS}", readers.read_status, self._on_status, LIVE)
 
     def begin(self, tick: int) -> None:
         """Start an episode on this tick of the clock."""
@@ -59,7 +59,7 @@ class RacerLink:
         self._start = tick
         self.faults: list[dict[str, Any]] = []
         self._told: set[str] = set()
-        self.status = topics.Status(0, tick, "flying", 0, 0, 0)
+        self.status = readers.Status(0, tick, "flying", 0, 0, 0)
         self.command: tuple[float, float, float] | None = None
         self._arrive(tick, (self._world.bodies["hover"][0],) * 2)
         if self.silent:
@@ -139,7 +139,7 @@ class RacerLink:
             self._mark(fault)
             self._node.get_logger().warning(f"{self._thrust_topic} {words}")
 
-    def _on_status(self, tick: int, status: topics.Status) -> None:
+    def _on_status(self, tick: int, status: readers.Status) -> None:
         if tick == self.tick and not self.judged:
             self.status, self.judged = status, True
             self._heard()
@@ -160,11 +160,11 @@ class RacerLink:
         if self._surplus > FLOOD and self._settings.options.sync:
             self._tell("flood", "is flooded; publish one message for each tick")
         try:
-            command = topics.read_joints(message)
+            command = readers.read_joints(message)
         except ValueError as error:
             self._tell(f"bad message: {error}", f"has a message that is ignored: {error}")
             return
-        if self._settings.options.sync and not self._answers_this_tick(topics.read_tick(message.header.stamp)):
+        if self._settings.options.sync and not self._answers_this_tick(readers.read_tick(message.header.stamp)):
             return
         self._rejoin()
         self.command = command

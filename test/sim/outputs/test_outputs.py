@@ -12,8 +12,8 @@ from PIL import Image
 
 from drone_sim.cli import train
 from drone_sim.errors import InputError
+from drone_sim.outputs.checks import check_race_outputs
 from drone_sim.settings.resolve import resolve
-from drone_sim.support.outputs import check_race_outputs
 
 EVAL = "eval --controller pid --episodes 1 --duration 1"
 
@@ -106,7 +106,7 @@ def test_results_go_through_a_pipe_and_onto_the_end_of_a_log(write):
 
 HOLDER = """
 import pathlib, sys
-from drone_sim.support.run_folder import locked
+from drone_sim.outputs.run_folder import locked
 with locked(pathlib.Path(sys.argv[1])):
     print(flush=True)
     sys.stdin.read()

@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from drone_sim.errors import InputError
+from drone_sim.outputs.checks import Kind, Output, check_outputs
 from drone_sim.support.files import PARTIAL
-from drone_sim.support.outputs import Kind, Output, check_outputs
 
 
 @contextmanager
