@@ -26,6 +26,7 @@ from drone_sim.view.plots import STYLE, png
 from drone_sim.view.table import print_table
 
 EPISODES, WINDOW, SOLVED = 300, 100, 13
+SCORE, SECONDS = range(2)  # columns of a run, which has a row for each episode
 PLAIN = {
     "replay": 100_000,
     "batch": 64,
@@ -98,9 +99,10 @@ def train(variant: str, seed: int) -> list[tuple[int, float]]:
 
 
 def summary(variant: str, runs: np.ndarray) -> dict[str, str]:
-    means = np.array([np.convolve(run[:, 0], np.ones(WINDOW), "valid") / WINDOW for run in runs])
+    """One row of the table, from (seeds, EPISODES, 2) `runs` as `train` gives them."""
+    means = np.array([np.convolve(run[:, SCORE], np.ones(WINDOW), "valid") / WINDOW for run in runs])
     solved = [int(np.argmax(mean >= SOLVED)) + WINDOW if mean.max() >= SOLVED else None for mean in means]
-    seconds = median(run[count - 1, 1] if count else np.inf for run, count in zip(runs, solved, strict=True))
+    seconds = median(run[count - 1, SECONDS] if count else np.inf for run, count in zip(runs, solved, strict=True))
     return {
         "variant": variant,
         "last 100 episodes": f"{Estimate.of(means[:, -1].tolist())}",
@@ -114,7 +116,7 @@ def plot(results: dict[str, np.ndarray]) -> None:
     figure, names = Figure(figsize=(12, 4)), list(results)
     for axes, group in zip(figure.subplots(1, 3, sharey=True), (names[:6], names[5:11], names[11:]), strict=True):
         for name in group:
-            blocks = results[name][..., 0].reshape(len(results[name]), -1, 20).mean(2)
+            blocks = results[name][..., SCORE].reshape(len(results[name]), -1, 20).mean(2)
             estimates = [Estimate.of(block.tolist()) for block in blocks.T]
             mean, margin = np.array([(estimate.mean, estimate.margin or 0) for estimate in estimates]).T
             episode = np.arange(20, EPISODES + 1, 20)

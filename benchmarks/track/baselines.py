@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from drone_controllers.track.blob import BlobParameters
-from drone_controllers.track.follower import RuleTracker
+from drone_controllers.track.rule import RuleTracker
 from drone_controllers.track.vision import Vision
 from drone_sim.controller import Briefing, Controller, Observation
 from drone_sim.policy_file import read_policy
 from drone_sim.settings.resolve import resolve
 from drone_sim.settings.schema import Settings
-from drone_sim.tasks.track.camera import PERIOD
-from drone_sim.tasks.track.road import drive, exposure
+from drone_sim.tasks.track.camera import PERIOD, PRESENCE
+from drone_sim.tasks.track.road import TARGET, drive, visible_share
 from drone_sim.tasks.track.rules import Track
 from drone_sim.units import ticks
 
@@ -21,6 +21,7 @@ OCCLUSION, AFTERMATH = ticks(2.0), ticks(5.0)
 
 
 def scenario(controller: str, duration: float | None = None, **rules: object) -> Settings:
+    """Settings for one controller, with `duration` in seconds and changes to the task's `rules`."""
     settings = resolve(task="track", controller=controller, duration=duration)
     return settings.model_copy(update={"rules": settings.rules | rules})
 
@@ -32,7 +33,7 @@ def perception_with_rule(perception: Path) -> type[Controller]:
     class PerceptionWithRule(RuleTracker):
         Parameters = BlobParameters
 
-        def sight(self, observation: Observation, own: np.ndarray) -> np.ndarray:
+        def detect(self, observation: Observation, own: np.ndarray) -> np.ndarray:
             return vision(observation.image, observation.flying)
 
     return PerceptionWithRule
@@ -53,22 +54,22 @@ def oracle(settings: Settings, seeds: Sequence[int]) -> type[Controller]:
                 self.truth.advance(observation.state)
             return super().act(observation)
 
-        def sight(self, observation: Observation, own: np.ndarray) -> np.ndarray:
+        def detect(self, observation: Observation, own: np.ndarray) -> np.ndarray:
             sightings = self.truth.labels()
-            sightings[:, 3] = 1.0
+            sightings[:, PRESENCE] = 1.0
             return sightings
 
     return Oracle
 
 
 def occlusions(settings: Settings, seeds: Sequence[int]) -> list[list[tuple[int, int]]]:
-    """For each seed, the first and last tick of each full occlusion of 2 s or more that ends 5 s before the run."""
+    """For each seed, the first and last tick of each full occlusion of 2 s or more with 5 s of the run left."""
     task, found = Track(settings, seeds, []), []
     for road, cars in zip(task.standings, task.cars, strict=True):
         hidden = [False]
         for _ in range(settings.ticks - AFTERMATH):
             drive(road, cars)
-            hidden.append(exposure(road, cars[0]) <= 0.0)
+            hidden.append(visible_share(road, cars[TARGET]) <= 0.0)
         changes = (np.flatnonzero(np.diff(hidden)) + 1).tolist()
         spans = zip(changes[::2], changes[1::2], strict=False)
         found.append([(first, after - 1) for first, after in spans if after - first >= OCCLUSION])

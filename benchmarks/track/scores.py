@@ -33,6 +33,7 @@ LONG_SECONDS = 500
 
 
 def train_all(out: Path) -> dict[str, Path]:
+    """Train or resume each variant under `out`, and return its run's folder by its name."""
     pretrained = ["--perception", str(out / "tracker" / PERCEPTION)]
     variants = {
         "tracker": [],
@@ -51,6 +52,7 @@ def train_all(out: Path) -> dict[str, Path]:
 
 
 def fly(name: str, runs: dict[str, Path], seeds: range, duration: float | None, **rules: object) -> RacerResult:
+    """Evaluate the baseline or trained variant `name`, for `duration` in seconds, with changes to the `rules`."""
     source = str(runs[name] / POLICY) if name in runs else "hover" if name == "hover" else "blob"
     settings, kind = scenario(source, duration, **rules), None
     if name == "oracle + rule":

@@ -12,12 +12,14 @@ from drone_sim.controller import Briefing, Observation
 from drone_sim.errors import unknown
 from drone_sim.settings.defaults import default
 from drone_sim.support.jit import kernel
-from drone_sim.vehicles.planar.state import VX, VZ
+from drone_sim.vehicles.planar.state import PITCH, PITCH_RATE, VX, VZ, Z
 
 OWN_SIZE = 6
+ALTITUDE, OWN_VX, OWN_VZ, PITCH_SIN, PITCH_COS, OWN_PITCH_RATE = range(OWN_SIZE)  # columns of `own_states`
 DRIVES = ("pid", "rotors")
 SPEED_REACH = 1.5  # m/s by which a set-point may differ from the present velocity
-LIFT_REACH, TURN_REACH = 0.5, 0.1  # shares of hover thrust that an action adds to both rotors, or moves across
+LIFT_REACH = 0.5  # share of the hover thrust that a full action adds to both rotors
+TURN_REACH = 0.1  # share of the hover thrust that a full action moves from the right rotor to the left
 # Gentler than the race's, since every tilt swings the camera.
 GAINS = {
     "velocity_p": 4.0,
@@ -32,8 +34,11 @@ GAINS = {
 
 
 class TrackAdapter:
-    """With the drive `pid`, an action in [-1, 1]² sets a velocity, relative to the one at the decision,
-    which the PID holds at 60 Hz. With `rotors`, it sets the thrusts' difference and their sum."""
+    """The `PolicyAdapter` of track. `flight` has `drive` and the velocity loop's `gains`.
+
+    With the drive `pid`, an action in [-1, 1]² sets a velocity, relative to the one at the decision, which the PID
+    holds at 60 Hz. With `rotors`, it sets the thrusts' difference and their sum.
+    """
 
     features = "track/1"
     inputs, actions = OWN_SIZE, 2
@@ -42,9 +47,10 @@ class TrackAdapter:
         if flight["drive"] not in DRIVES:
             raise ValueError(unknown("drive", str(flight["drive"]), DRIVES))
         self._direct = flight["drive"] == "rotors"
-        self._hover = briefing.drone.mass * briefing.drone.gravity / 2
+        self._hover = briefing.drone.hover_thrust
         self.loops = loops(briefing, default("pid") | flight["gains"])
-        self.velocities, self._held = np.zeros((2, briefing.count, 2))
+        self.velocities = np.zeros((briefing.count, 2))  # m/s; vx and vz at the last decision
+        self._held = np.zeros((briefing.count, 2))  # until the next decision: thrusts in N, or a velocity in m/s
 
     def reset(self, which: np.ndarray) -> None:
         clear_integrals(self.loops, which)
@@ -62,7 +68,8 @@ class TrackAdapter:
     def take(self, actions: np.ndarray) -> None:
         actions = np.clip(actions, -1.0, 1.0, dtype=float)
         if self._direct:
-            turn, lift = TURN_REACH * actions[:, 0], 1.0 + LIFT_REACH * actions[:, 1]
+            difference, total = actions.T
+            turn, lift = TURN_REACH * difference, 1.0 + LIFT_REACH * total
             self._held = self._hover * np.stack([lift + turn, lift - turn], 1)
         else:
             self._held = self.velocities + SPEED_REACH * actions
@@ -73,9 +80,11 @@ class TrackAdapter:
 
 @kernel
 def own_states(states: np.ndarray) -> np.ndarray:
-    """Altitude, vx, vz, the pitch's sine and cosine, and its rate. The position along the road is left out."""
+    """What a policy knows of its own drone: (N, OWN_SIZE) float32 in SI units, without the position on the road."""
     own = np.empty((len(states), OWN_SIZE), np.float32)
     for i in range(len(states)):
-        own[i, 0], own[i, 1], own[i, 2], own[i, 5] = states[i, 1], states[i, 3], states[i, 4], states[i, 5]
-        own[i, 3], own[i, 4] = math.sin(states[i, 2]), math.cos(states[i, 2])
+        state = states[i]
+        own[i, ALTITUDE], own[i, OWN_VX], own[i, OWN_VZ] = state[Z], state[VX], state[VZ]
+        own[i, PITCH_SIN], own[i, PITCH_COS] = math.sin(state[PITCH]), math.cos(state[PITCH])
+        own[i, OWN_PITCH_RATE] = state[PITCH_RATE]
     return own

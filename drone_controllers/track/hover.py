@@ -1,4 +1,4 @@
-"""The floor for tracking: stay at the start and ignore the camera."""
+"""The simplest baseline for tracking: stay at the start and ignore the camera."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from drone_controllers.track.adapter import GAINS
 from drone_sim.controller import Briefing, Observation
 from drone_sim.settings.defaults import default
 from drone_sim.tasks.track.camera import STANDARD_RANGE
+from drone_sim.vehicles.planar.state import X, Z
 
 RETURN_RATE = 1.5  # 1/s; wanted speed for each metre from the start
 
@@ -25,5 +26,5 @@ class Hover(Autopilot):
         clear_integrals(self.loops, which)
 
     def decide(self, states: np.ndarray, observation: Observation) -> np.ndarray:
-        wanted = RETURN_RATE * ((0.0, STANDARD_RANGE) - states[:, :2])
+        wanted = RETURN_RATE * ((0.0, STANDARD_RANGE) - states[:, X : Z + 1])
         return fly_velocities(self.loops, self.models, states, wanted)

@@ -7,7 +7,7 @@ from drone_controllers.learned.network import Network
 from drone_controllers.learned.policy import load_policy
 from drone_controllers.learned.sac import squash
 from drone_controllers.track.adapter import TrackAdapter
-from drone_controllers.track.follower import TrackingController
+from drone_controllers.track.base import TrackingController
 from drone_controllers.track.target_filter import FEATURES
 from drone_controllers.track.vision import Vision
 from drone_sim.controller import Briefing, Observation
@@ -26,7 +26,7 @@ class Tracker(TrackingController):
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path}: a damaged tracker policy ({error})") from None
 
-    def sight(self, observation: Observation, own: np.ndarray) -> np.ndarray:
+    def detect(self, observation: Observation, own: np.ndarray) -> np.ndarray:
         return self.vision(observation.image, observation.flying)
 
     def steer(self, features: np.ndarray, own: np.ndarray) -> np.ndarray:

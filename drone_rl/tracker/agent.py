@@ -25,7 +25,7 @@ from drone_rl.tracker.settings import PERCEPTION, TrackerHyperparameters
 from drone_rl.training.settings import RunOptions
 from drone_sim.policy_file import Policy, write_policy
 from drone_sim.settings.resolve import resolve_world
-from drone_sim.tasks.track.camera import PIXELS
+from drone_sim.tasks.track.camera import PIXELS, SIGHTING_SIZE
 
 
 class TrackerAgent(SacAgent):
@@ -68,7 +68,7 @@ class TrackerAgent(SacAgent):
             after, features = update(before, sightings(outputs), own.to(self.device), torch)
             seen = torch.cat([features.detach(), truth], 1)
             if tuning:
-                supervised = supervised_loss(outputs, truth[:, :4])
+                supervised = supervised_loss(outputs, truth[:, :SIGHTING_SIZE])
                 loss = (features * self.feature_slope(seen)).sum() + recipe.anchor * supervised
                 left = (1 - progress) / recipe.fine_tune
                 self.perception.descend(loss, recipe.fine_tuning_rate * min(1.0, 2 * left))

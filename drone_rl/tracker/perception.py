@@ -14,17 +14,21 @@ from drone_controllers.track.vision import (
     CELLS,
     GAIN,
     LAYERS,
+    LOG_SCALE_UNIT,
+    LOGIT,
     MID_GREY,
-    NUDGE,
+    OFFSET_U,
+    OFFSET_UNIT,
     ROWS,
-    STRETCH,
     TOP,
 )
 from drone_rl.tracker.settings import TrackerHyperparameters
 from drone_sim.errors import InputError
 from drone_sim.policy_file import read_policy
+from drone_sim.tasks.track.camera import PRESENCE, SCALE, U, V
 
 DENSE_WIDTH = 64
+POSITION = slice(U, V + 1)  # columns of a sighting
 POSITION_WEIGHT, SCALE_WEIGHT = 5.0, 2.0  # in the loss, where the cross-entropy of the target's presence has 1
 
 
@@ -51,7 +55,7 @@ class Perception:
         self.weights.requires_grad_()
         cells = np.stack(np.broadcast_arrays(CELL_U, CELL_V[:, None], 0.0), -1).reshape(-1, 3)
         self._cells = torch.tensor(cells, dtype=torch.float32, device=self.device)
-        self._units = torch.tensor([NUDGE, NUDGE, 1.0], device=self.device)
+        self._units = torch.tensor([OFFSET_UNIT, OFFSET_UNIT, 1.0], device=self.device)
         self.restart_optimiser()
 
     def restart_optimiser(self) -> None:
@@ -72,14 +76,14 @@ class Perception:
             planes = conv2d(planes, weight, bias, stride, 1).relu_()
         if self.dense:
             hidden = (planes.float().flatten(1) @ tensors["dense_weight0"] + tensors["dense_bias0"]).relu()
-            u, v, stretch, evidence = (hidden @ tensors["dense_weight1"] + tensors["dense_bias1"]).T
+            u, v, log_scale, logit = (hidden @ tensors["dense_weight1"] + tensors["dense_bias1"]).T
         else:
             cells = planes.permute(0, 2, 3, 1).flatten(1, 2).float()
             maps = cells @ tensors["maps"].flatten(1).T + tensors["maps_bias"]
-            guesses = self._cells + self._units * maps[..., 1:]
-            u, v, stretch = (maps[..., :1].softmax(1) * guesses).sum(1).T
-            evidence = maps[..., 0].logsumexp(1)
-        return torch.stack([u, v, STRETCH * stretch, evidence], 1)
+            guesses = self._cells + self._units * maps[..., OFFSET_U:]
+            u, v, log_scale = (maps[..., LOGIT:OFFSET_U].softmax(1) * guesses).sum(1).T
+            logit = maps[..., LOGIT].logsumexp(1)
+        return torch.stack([u, v, LOG_SCALE_UNIT * log_scale, logit], 1)
 
     def descend(self, loss: Tensor, rate: float) -> None:
         """One step of Adam on `loss`, at the learning rate `rate`."""
@@ -109,13 +113,14 @@ class Perception:
 
 def sightings(outputs: Tensor) -> Tensor:
     """The perception's (N, 4) outputs as the target filter takes them: u, v, scale and the chance."""
-    return torch.cat([outputs[:, :2], outputs[:, 2:3].clamp(max=2.0).exp(), outputs[:, 3:].sigmoid()], 1)
+    position, log_scale, logit = outputs[:, POSITION], outputs[:, SCALE:PRESENCE], outputs[:, PRESENCE:]
+    return torch.cat([position, log_scale.clamp(max=2.0).exp(), logit.sigmoid()], 1)
 
 
 def supervised_loss(outputs: Tensor, labels: Tensor) -> Tensor:
     """Against `Track.labels`. Position and scale count as far as the target can be seen."""
-    visibility = labels[:, 3]
-    position = (outputs[:, :2] - labels[:, :2]).abs().sum(1)
-    scale = (outputs[:, 2] - labels[:, 2].clamp(min=0.1).log()).abs()
+    visibility = labels[:, PRESENCE]
+    position = (outputs[:, POSITION] - labels[:, POSITION]).abs().sum(1)
+    scale = (outputs[:, SCALE] - labels[:, SCALE].clamp(min=0.1).log()).abs()
     placing = (visibility * (POSITION_WEIGHT * position + SCALE_WEIGHT * scale)).mean()
-    return placing + binary_cross_entropy_with_logits(outputs[:, 3], visibility)
+    return placing + binary_cross_entropy_with_logits(outputs[:, PRESENCE], visibility)

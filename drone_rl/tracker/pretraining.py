@@ -7,13 +7,13 @@ import torch
 
 from drone_controllers.track.vision import Vision
 from drone_rl.envs.batch import draw_seeds
-from drone_rl.tracker.perception import Perception, supervised_loss
+from drone_rl.tracker.perception import POSITION, Perception, supervised_loss
 from drone_rl.tracker.settings import TrackerHyperparameters
 from drone_sim.errors import DroneSimError
 from drone_sim.settings.schema import Settings
 from drone_sim.support.progress import progress_bar
-from drone_sim.tasks.track.camera import PIXELS, STANDARD_RANGE
-from drone_sim.tasks.track.road import LANE, MAX_BRIDGES, MAX_LOOK_ALIKES
+from drone_sim.tasks.track.camera import PIXELS, PRESENCE, SCALE, STANDARD_RANGE
+from drone_sim.tasks.track.road import LANE, MAX_BRIDGES, MAX_LOOK_ALIKES, TARGET
 from drone_sim.tasks.track.rules import HIGHEST, LOWEST, Track
 
 WARM_UP = 0.03  # share of the updates over which the learning rate rises
@@ -37,7 +37,7 @@ class FrameSampler:
         scenes["bridges"] = random.integers(0, MAX_BRIDGES + 1, count)
         cars["x"] = random.uniform(-6, 6, (count, 1)) + random.normal(0, 2.0, cars.shape)
         cars["y"] = random.uniform(-1.3 * LANE, 1.3 * LANE, cars.shape).clip(-LANE, LANE)
-        target = cars[:, 0]
+        target = cars[:, TARGET]
         scenes["z"] = (STANDARD_RANGE * target["length"] * random.lognormal(0, 0.17, count)).clip(LOWEST, HIGHEST)
         scenes["pitch"] = random.normal(0, 0.22, count)
         bearing = np.arctan(random.uniform(-1.15, 1.15, count)) - scenes["pitch"]
@@ -75,9 +75,10 @@ def pretrain(
 def perception_errors(vision: Vision, settings: Settings, textures: str, seed: int) -> dict[str, float]:
     """On frames with two look-alikes: mean errors where the target is in full view, and the share judged wrongly."""
     images, labels = FrameSampler(settings, textures, TEST_FRAMES, seed).sample()
-    seen, plain, absent = vision(images, np.ones(TEST_FRAMES, bool)), labels[:, 3] == 1, labels[:, 3] == 0
+    seen = vision(images, np.ones(TEST_FRAMES, bool))
+    clear, absent = labels[:, PRESENCE] == 1, labels[:, PRESENCE] == 0
     return {
-        "position_px": float(np.hypot(*(seen - labels)[plain, :2].T).mean() * PIXELS / 2),
-        "scale": float(np.abs(seen[plain, 2] / labels[plain, 2] - 1).mean()),
-        "presence": float(((seen[:, 3] > 0.5) != plain)[plain | absent].mean()),
+        "position_px": float(np.hypot(*(seen - labels)[clear, POSITION].T).mean() * PIXELS / 2),
+        "scale": float(np.abs(seen[clear, SCALE] / labels[clear, SCALE] - 1).mean()),
+        "presence": float(((seen[:, PRESENCE] > 0.5) != clear)[clear | absent].mean()),
     }

@@ -9,11 +9,11 @@ from drone_sim.support.jit import kernel
 
 @kernel
 def to_disc(x: float, z: float, dx: float, dz: float, radius: float) -> float:
-    """How far the unit direction (dx, dz) runs from the origin to a disc at (x, z): 0 from inside, or infinity."""
+    """Metres along the unit direction (dx, dz) from the origin to a disc at (x, z): 0 inside, infinity on a miss."""
     along, outside = x * dx + z * dz, x * x + z * z - radius * radius
     if outside <= 0.0:
         return 0.0
-    if along * along < outside or along <= 0.0:  # nearly always the first, which a processor can predict
+    if along * along < outside or along <= 0.0:  # the usual miss is tested first, which helps branch prediction
         return np.inf
     return along - math.sqrt(along * along - outside)
 

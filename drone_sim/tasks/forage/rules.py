@@ -12,16 +12,19 @@ from drone_sim.scene import Colour, Shape
 from drone_sim.settings.schema import Course, Settings
 from drone_sim.settings.section import Section, Whole
 from drone_sim.support import streams
-from drone_sim.support.jit import Record, fields, kernel
+from drone_sim.support.jit import Record, kernel
 from drone_sim.support.rng import signed
 from drone_sim.task import STANDING_FIELDS, Sensor, Task, judge_walls
 from drone_sim.tasks.forage.rays import to_disc, to_wall
-from drone_sim.tasks.forage.stuck import KINDS, STUCK_FIELDS, watch
+from drone_sim.tasks.forage.stuck import KINDS, STUCK_FIELDS, count_stuck
+from drone_sim.vehicles.planar.state import VX, VZ, X, Z
 
 PERIOD = 6  # ticks for one decision
 RAY_DEGREES = (-70, -45, -20, 0, 20, 45, 70)  # from the heading; positive is to its left
 RAY_ANGLES = np.radians(RAY_DEGREES)
-REACH = 15.0
+REACH = 15.0  # m; of a ray
+RANGE, CODE = range(2)  # columns of a scan, which has a row for each ray
+BALLOON_X, BALLOON_Z = range(2)  # m; columns of an episode's balloons
 NOTHING, YELLOW, BLUE, WALL = range(4)  # what a ray hit, as its `intensities` entry codes it
 TINTS = {NOTHING: (0.6, 0.65, 0.75), YELLOW: (1.0, 0.83, 0.2), BLUE: (0.25, 0.5, 1.0), WALL: (0.9, 0.9, 0.95)}
 
@@ -41,8 +44,13 @@ class Forage(Task):
         [
             *STANDING_FIELDS,
             *STUCK_FIELDS,
-            *fields(int, "draws blues"),
-            *fields(float, "radius spread clearance eye_x eye_z"),
+            ("draws", int),  # random numbers used so far to place balloons
+            ("blues", int),  # blue balloons taken
+            ("radius", float),  # m; as in `ForageRules`
+            ("spread", float),  # m; as in `ForageRules`
+            ("clearance", float),  # m; as in `ForageRules`
+            ("eye_x", float),  # m; where the latest scan was taken from
+            ("eye_z", float),  # m
         ]
     )
     sensors: ClassVar = {"scan": Sensor("scan", PERIOD, RAY_DEGREES, REACH)}
@@ -68,27 +76,20 @@ class Forage(Task):
 
     def scene(self, episode: int, colour: Colour) -> list[Shape]:
         standing, count = self.standings[episode], self.rules.balloons
-        places = tuple((x, z) for x, z in self.balloons[episode].tolist())
-        eye, aim = (float(standing["eye_x"]), float(standing["eye_z"])), float(standing["last_aim"])
+        places = tuple(map(tuple, self.balloons[episode].tolist()))
+        x, z, aim = (float(standing[name]) for name in ("eye_x", "eye_z", "last_aim"))
         ends: dict[int, list[tuple[float, float]]] = {code: [] for code in TINTS}
         for angle, (length, code) in zip(RAY_ANGLES + aim, self.scans[episode].tolist(), strict=True):
             length = min(length, REACH)
-            ends[int(code)].append((eye[0] + length * math.cos(angle), eye[1] + length * math.sin(angle)))
+            ends[int(code)].append((x + length * math.cos(angle), z + length * math.sin(angle)))
         shapes = [
             Shape(name, "balloons", points, self.rules.radius, (*TINTS[code], 0.9))
             for name, code, points in (("yellow", YELLOW, places[:count]), ("blue", BLUE, places[count:]))
         ]
         for code, name in enumerate(("nothing", "yellow", "blue", "wall")):
-            rays = tuple(point for end in ends[code] for point in (eye, end))
-            shapes.append(
-                Shape(
-                    f"rays_{name}",
-                    "lines",
-                    rays,
-                    0.05,
-                    (*TINTS[code], 0.8 if code in (YELLOW, BLUE) else 0.3),
-                )
-            )
+            rays = tuple(point for end in ends[code] for point in ((x, z), end))
+            opacity = 0.8 if code in (YELLOW, BLUE) else 0.3
+            shapes.append(Shape(f"rays_{name}", "lines", rays, 0.05, (*TINTS[code], opacity)))
         hits = tuple(end for code in (YELLOW, BLUE, WALL) for end in ends[code])
         return [*shapes, Shape("hits", "dots", hits, 0.14, colour)]
 
@@ -107,51 +108,58 @@ class Forage(Task):
 
 @kernel
 def start_heading(seed: int) -> float:
+    """An episode's first heading: radians, uniform within ±π."""
     return math.pi * signed(seed, streams.HEADING, 0)
 
 
 @kernel
-def _reappear(standing: Record, balloon: np.ndarray, x: float, z: float) -> None:
+def _place_balloon(standing: Record, balloon: np.ndarray, x: float, z: float) -> None:
+    """Move `balloon` to a random place that is clear of the drone at (x, z)."""
     while True:
-        balloon[0] = standing.spread * signed(standing.seed, streams.BALLOONS, standing.draws)
-        balloon[1] = standing.spread * signed(standing.seed, streams.BALLOONS, standing.draws + 1) + standing.height / 2
+        balloon[BALLOON_X] = standing.spread * signed(standing.seed, streams.BALLOONS, standing.draws)
+        above_spawn = standing.spread * signed(standing.seed, streams.BALLOONS, standing.draws + 1)
+        balloon[BALLOON_Z] = above_spawn + standing.height / 2
         standing.draws += 2
-        if (balloon[0] - x) ** 2 + (balloon[1] - z) ** 2 > standing.clearance**2:
+        if (balloon[BALLOON_X] - x) ** 2 + (balloon[BALLOON_Z] - z) ** 2 > standing.clearance**2:
             return
 
 
 @kernel
-def cast(standing: Record, balloons: np.ndarray, scan: np.ndarray, x: float, z: float, heading: float) -> None:
+def _cast_rays(standing: Record, balloons: np.ndarray, scan: np.ndarray, x: float, z: float, heading: float) -> None:
     """Fill the (7, 2) `scan` with each ray's range and code."""
     for ray in range(len(RAY_ANGLES)):
         dx, dz = math.cos(heading + RAY_ANGLES[ray]), math.sin(heading + RAY_ANGLES[ray])
         nearest, code = to_wall(x, z, dx, dz, standing.half_width, standing.height), WALL
         for k in range(len(balloons)):
-            length = to_disc(balloons[k, 0] - x, balloons[k, 1] - z, dx, dz, standing.radius)
+            length = to_disc(balloons[k, BALLOON_X] - x, balloons[k, BALLOON_Z] - z, dx, dz, standing.radius)
             if length < nearest:
                 nearest, code = length, YELLOW if 2 * k < len(balloons) else BLUE
-        scan[ray, 0], scan[ray, 1] = (nearest, code) if nearest <= REACH else (np.inf, NOTHING)
+        scan[ray, RANGE], scan[ray, CODE] = (nearest, code) if nearest <= REACH else (np.inf, NOTHING)
 
 
 @kernel
 def judge_forager(
     standing: Record, balloons: np.ndarray, scan: np.ndarray, state: np.ndarray, aim: float, tick: int
 ) -> None:
-    """One tick of the rules for one episode. Tick 0 lays the balloons out."""
-    x, z = state[0], state[1]
+    """One tick of the rules for one episode. Tick 0 lays the balloons out.
+
+    `balloons` is (B, 2) with the yellow half first, `state` is the drone's true (6,) state, and `aim` is its heading
+    in radians. The (7, 2) `scan` is overwritten on each decision's tick.
+    """
+    x, z = state[X], state[Z]
     if tick == 0:
         for k in range(len(balloons)):
-            _reappear(standing, balloons[k], x, z)
+            _place_balloon(standing, balloons[k], x, z)
     elif judge_walls(standing, x, z):
         for k in range(len(balloons)):
-            if (balloons[k, 0] - x) ** 2 + (balloons[k, 1] - z) ** 2 < standing.radius**2:
+            if (balloons[k, BALLOON_X] - x) ** 2 + (balloons[k, BALLOON_Z] - z) ** 2 < standing.radius**2:
                 blue = 2 * k >= len(balloons)
                 standing.score, standing.blues = standing.score + 1 - 2 * blue, standing.blues + blue
-                _reappear(standing, balloons[k], x, z)
+                _place_balloon(standing, balloons[k], x, z)
     if tick % PERIOD == 0:
         standing.eye_x, standing.eye_z = x, z
-        cast(standing, balloons, scan, x, z, aim)
-        watch(standing, x, z, state[3], state[4], aim)
+        _cast_rays(standing, balloons, scan, x, z, aim)
+        count_stuck(standing, x, z, state[VX], state[VZ], aim)
 
 
 @kernel

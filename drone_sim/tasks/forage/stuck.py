@@ -2,20 +2,30 @@
 
 import math
 
-from drone_sim.support.jit import Record, fields, kernel
+from drone_sim.support.jit import Record, kernel
 from drone_sim.support.maths import wrap
 
 WINDOW = 20  # decisions
 KINDS = ("stuck_turning", "stuck_rocking", "stuck_at_wall")
 STUCK_FIELDS = [
-    *fields(int, " ".join(KINDS) + " watched turn_reversals run_reversals draws_before"),
-    *fields(float, "anchor_x anchor_z last_aim last_turn last_run"),
+    ("stuck_turning", int),  # windows in which the turns reversed three times or more
+    ("stuck_rocking", int),  # other windows, in which the motion along the heading reversed twice or more
+    ("stuck_at_wall", int),  # other windows, which ended within 1 m of a wall
+    ("watched", int),  # decisions so far
+    ("turn_reversals", int),  # in this window
+    ("run_reversals", int),  # in this window
+    ("draws_before", int),  # `draws` when this window began; it grows whenever a balloon is taken
+    ("anchor_x", float),  # m; where this window began
+    ("anchor_z", float),  # m
+    ("last_aim", float),  # rad; the heading at the last decision
+    ("last_turn", float),  # rad; the last change of heading that was not zero
+    ("last_run", float),  # m/s; the last velocity along the heading that was beyond ±0.1
 ]
 
 
 @kernel
-def watch(standing: Record, x: float, z: float, vx: float, vz: float, aim: float) -> None:
-    """Call on each decision's tick, from the first."""
+def count_stuck(standing: Record, x: float, z: float, vx: float, vz: float, aim: float) -> None:
+    """Update the counts from the true position, velocity and heading. Call on each decision's tick, from tick 0."""
     turn, run = wrap(aim - standing.last_aim), vx * math.cos(aim) + vz * math.sin(aim)
     standing.last_aim = aim
     if abs(turn) > 1e-6:

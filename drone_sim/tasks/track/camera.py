@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from drone_sim.support import streams
-from drone_sim.support.jit import Record, fields, kernel
+from drone_sim.support.jit import Record, kernel
 from drone_sim.support.rng import signed, uniform
 from drone_sim.tasks.track.road import LANE, overlap
 from drone_sim.tasks.track.textures import SIDE
@@ -18,18 +18,26 @@ PIXELS = 64
 PERIOD = 3  # ticks from one frame to the next
 STANDARD_RANGE = 5.0  # m; a car of 1 m has scale 1 from here
 FARTHEST = 2.0  # the most that u, v or an error of scale counts as
-HORIZON = 0.02  # rays that dip less than this see the sky
+HORIZON = 0.02  # a ray that drops less than this for each metre of depth sees the sky
 WIDTH = 0.6  # of a car, for each metre of length
 RED, WHITE, SKY = (0.8, 0.1, 0.08), (0.95, 0.95, 0.9), (0.55, 0.7, 0.9)
 KERB, DECK, PARAPET = (0.75, 0.75, 0.7), (0.4, 0.42, 0.46), (0.2, 0.2, 0.24)
-# A car's white mark, or mirrored pair: its offset, length and width, as shares of the body.
+# Each car's white mark: its offset, length and width, as shares of the body. A mark with an offset is drawn twice,
+# once toward each end.
 # A third of every roof is white: a band across the target, a stripe along one look-alike, the other's ends.
 MARKS = ((0.0, 1 / 3, 1.0), (0.0, 1.0, 1 / 3), (5 / 12, 1 / 6, 1.0))
 
+# Columns of a sighting of the target, whether a label or a controller's estimate. PRESENCE, from 0 to 1, is how
+# clearly the target shows in a label, and the chance that it is there in an estimate.
+SIGHTING_SIZE = 4
+U, V, SCALE, PRESENCE = range(SIGHTING_SIZE)
+
 LOOK_FIELDS = [
-    *fields(int, "tile"),
-    *fields(float, "texel"),
-    *[(name, float, 3) for name in ("dark", "pale", "light")],
+    ("tile", int),  # the ground's pattern, as an index into `textures.tiles`
+    ("texel", float),  # m; the side of one texel on the ground
+    ("dark", float, 3),  # RGB from 0 to 1; the ground where the pattern is 0
+    ("pale", float, 3),  # RGB from 0 to 1; the ground where the pattern is 1
+    ("light", float, 3),  # RGB; the factor on every colour in the image
 ]
 
 
@@ -64,11 +72,13 @@ def _paint(
     canvas: np.ndarray,
     edges: np.ndarray,
     spacings: np.ndarray,
-    box: tuple[float, float, float, float],
+    x: float,
+    y: float,
+    length: float,
+    width: float,
     colour: tuple[float, float, float],
 ) -> None:
-    """Lay a rectangle (x, y, length, width) on the ground. Each pixel takes the share that it covers."""
-    x, y, length, width = box
+    """Paint a rectangle on the ground, centred on (x, y), in metres. Each pixel takes the share that it covers."""
     for column in range(PIXELS):
         along = overlap(x, length, edges[column], edges[column + 1])
         if along > 0.0 and spacings[column] > 0.0:
@@ -84,7 +94,10 @@ def _paint(
 def render(
     image: np.ndarray, scene: Record, cars: np.ndarray, tiles: np.ndarray, x: float, z: float, pitch: float
 ) -> None:
-    """Fill the (PIXELS, PIXELS, 3) bytes of `image`. `scene` has the fields of a road and of a look."""
+    """Fill the (PIXELS, PIXELS, 3) bytes of `image` with the view from (x, z) in metres, at `pitch` in radians.
+
+    `scene` has `ROAD_FIELDS` and `LOOK_FIELDS`, and `tiles` is from `textures.tiles`.
+    """
     sin, cos, z = math.sin(pitch), math.cos(pitch), max(z, 1e-3)
     # Where the columns' edges meet the ground, and the metres from row to row in each column; 0 is sky.
     edges, spacings = np.empty(PIXELS + 1), np.empty(PIXELS)
@@ -97,7 +110,7 @@ def render(
         dip = cos + ((2.0 * column + 1.0) / PIXELS - 1.0) * sin
         spacings[column] = 2.0 * z / (PIXELS * dip) if dip > HORIZON else 0.0
         line = tile[math.floor((edges[column] + edges[column + 1]) / (2.0 * scene.texel)) & (SIDE - 1)]
-        stride = round(65536.0 * spacings[column] / scene.texel)  # texels a row, in fixed point
+        stride = round(65536.0 * spacings[column] / scene.texel)  # texels from row to row, with 16 fractional bits
         for row in range(PIXELS):
             shades[row, column] = line[((2 * row + 1 - PIXELS) * stride >> 17) & (SIDE - 1)]
     for c in range(3):
@@ -107,17 +120,17 @@ def render(
                 canvas[c, row, column] = dark + span * shades[row, column]
 
     for side in (-1.0, 1.0):
-        _paint(canvas, edges, spacings, (0.0, 1.7 * side * LANE, 2.0 * scene.half_width, 0.12), KERB)
+        _paint(canvas, edges, spacings, 0.0, 1.7 * side * LANE, 2.0 * scene.half_width, 0.12, KERB)
     for k in range(scene.look_alikes, -1, -1):  # where cars overlap, the target is on top
         at, y, length = cars[k].x, cars[k].y, cars[k].length
-        _paint(canvas, edges, spacings, (at, y, length, WIDTH * length), RED)
+        _paint(canvas, edges, spacings, at, y, length, WIDTH * length, RED)
         off, long, wide = MARKS[k]
         for side in range(2 if off else 1):
-            mark = (at + (-1) ** side * off * length, y, long * length, wide * WIDTH * length)
-            _paint(canvas, edges, spacings, mark, WHITE)
+            mark_x = at + (-1) ** side * off * length
+            _paint(canvas, edges, spacings, mark_x, y, long * length, wide * WIDTH * length, WHITE)
     for k in range(scene.bridges):
-        _paint(canvas, edges, spacings, (scene.bridge_x[k], 0.0, scene.bridge_width, 6.0 * LANE), PARAPET)
-        _paint(canvas, edges, spacings, (scene.bridge_x[k], 0.0, scene.bridge_width - 0.5, 6.0 * LANE), DECK)
+        _paint(canvas, edges, spacings, scene.bridge_x[k], 0.0, scene.bridge_width, 6.0 * LANE, PARAPET)
+        _paint(canvas, edges, spacings, scene.bridge_x[k], 0.0, scene.bridge_width - 0.5, 6.0 * LANE, DECK)
     for column in range(PIXELS):
         if spacings[column] == 0.0:
             for c in range(3):
@@ -128,6 +141,7 @@ def render(
 
 @kernel
 def _expose(pixels: np.ndarray, planes: np.ndarray, light: np.ndarray) -> None:
+    """Turn (3, P) colour planes from 0 to 1 into 3 P interleaved bytes, under the RGB factors of `light`."""
     full = np.float32(255.0)
     red, green, blue = full * np.float32(light[0]), full * np.float32(light[1]), full * np.float32(light[2])
     for k in range(planes.shape[1]):

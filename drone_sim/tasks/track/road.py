@@ -1,12 +1,13 @@
 """The road and its traffic. Both depend on the seed alone, never on the drone.
 
-The road runs along x on the ground, and y is across it. Car 0 is the target.
+The road runs along x on the ground, and y is across it. A `road` is a record with `ROAD_FIELDS`, `seed` and
+`half_width`, and `cars` is one episode's array of `CAR`.
 """
 
 import numpy as np
 
 from drone_sim.support import streams
-from drone_sim.support.jit import Record, fields, kernel
+from drone_sim.support.jit import Record, kernel
 from drone_sim.support.maths import clip
 from drone_sim.support.rng import signed, uniform
 from drone_sim.units import TICK, TICK_RATE
@@ -14,15 +15,31 @@ from drone_sim.units import TICK, TICK_RATE
 MAX_LOOK_ALIKES = MAX_BRIDGES = 2
 LANE = 1.0  # m between the middles of the three lanes
 LANE_SPEED = 1.0  # m/s across the road
-VERGE = 2.5  # m short of a wall, where cars have turned round
+VERGE = 2.5  # m short of a wall, by which a car has turned round
 CLEARING = 1.5  # m on each side of the start that no bridge covers
 
 ROAD_FIELDS = [
-    *fields(int, "tick look_alikes bridges"),
-    *fields(float, "top_speed acceleration size_spread bridge_width"),
-    ("bridge_x", float, MAX_BRIDGES),
+    ("tick", int),  # ticks that the traffic has driven
+    ("look_alikes", int),  # cars on the road besides the target
+    ("bridges", int),  # entries of `bridge_x` that are in use
+    ("top_speed", float),  # m/s; of every car
+    ("acceleration", float),  # m/s²; of every car
+    ("size_spread", float),  # a car's length is 1 m ± this share
+    ("bridge_width", float),  # m of road that a bridge covers
+    ("bridge_x", float, MAX_BRIDGES),  # m; each bridge's middle
 ]
-CAR = np.dtype([*fields(float, "x y speed length wanted_speed wanted_y"), *fields(int, "next_choice")])
+CAR = np.dtype(
+    [
+        ("x", float),  # m along the road, of the car's middle
+        ("y", float),  # m across the road, from the middle lane
+        ("speed", float),  # m/s along +x
+        ("length", float),  # m
+        ("wanted_speed", float),  # m/s; what it is accelerating toward
+        ("wanted_y", float),  # m; the lane that it is moving into
+        ("next_choice", int),  # the tick on which it next picks a speed and a lane
+    ]
+)
+TARGET = 0  # its index among an episode's cars; the look-alikes follow
 
 
 @kernel
@@ -59,21 +76,21 @@ def drive(road: Record, cars: np.ndarray) -> None:
         stop = car.x + car.speed * abs(car.speed) / (2.0 * road.acceleration)
         if abs(stop) >= road.half_width - VERGE and stop * car.wanted_speed > 0.0:
             car.wanted_speed = -car.wanted_speed
-        push, swerve = road.acceleration * TICK, LANE_SPEED * TICK
-        car.speed += clip(car.wanted_speed - car.speed, -push, push)
+        speed_step, lane_step = road.acceleration * TICK, LANE_SPEED * TICK
+        car.speed += clip(car.wanted_speed - car.speed, -speed_step, speed_step)
         car.x += car.speed * TICK
-        car.y += clip(car.wanted_y - car.y, -swerve, swerve)
+        car.y += clip(car.wanted_y - car.y, -lane_step, lane_step)
     road.tick += 1
 
 
 @kernel
 def overlap(middle: float, size: float, low: float, high: float) -> float:
-    """How much of the stretch from `low` to `high` lies within one of the given middle and size."""
+    """The length that the interval from `low` to `high` shares with the one of this `middle` and `size`."""
     return max(0.0, min(high, middle + size / 2) - max(low, middle - size / 2))
 
 
 @kernel
-def exposure(road: Record, car: Record) -> float:
+def visible_share(road: Record, car: Record) -> float:
     """The share of a car that no bridge hides."""
     back, front, hidden = car.x - car.length / 2, car.x + car.length / 2, 0.0
     for k in range(road.bridges):

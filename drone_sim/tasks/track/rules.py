@@ -12,16 +12,21 @@ from drone_sim.errors import InputError
 from drone_sim.scene import Colour, Point, Shape
 from drone_sim.settings.schema import Course, Settings
 from drone_sim.settings.section import Section, Whole
-from drone_sim.support.jit import Record, fields, kernel
+from drone_sim.support.jit import Record, kernel
 from drone_sim.task import STANDING_FIELDS, Sensor, Task, judge_walls
 from drone_sim.tasks.track.camera import (
     DECK,
     LOOK_FIELDS,
     PERIOD,
     PIXELS,
+    PRESENCE,
     RED,
+    SCALE,
+    SIGHTING_SIZE,
     STANDARD_RANGE,
     WHITE,
+    U,
+    V,
     choose_look,
     project,
     render,
@@ -32,17 +37,18 @@ from drone_sim.tasks.track.road import (
     MAX_BRIDGES,
     MAX_LOOK_ALIKES,
     ROAD_FIELDS,
+    TARGET,
     VERGE,
     drive,
-    exposure,
     lay_out,
+    visible_share,
 )
 from drone_sim.tasks.track.textures import tiles
 from drone_sim.units import TICK_RATE
 from drone_sim.vehicles.planar.state import PITCH, X, Z
 
 LOWEST, HIGHEST = 3.0, 8.0  # m; the band that the drone must stay in
-PATIENCE = TICK_RATE  # ticks that the target may be out of view
+LOST_AFTER = TICK_RATE  # ticks out of view that end the run
 
 
 class TrackRules(Section):
@@ -62,8 +68,12 @@ class Track(Task):
             *STANDING_FIELDS,
             *ROAD_FIELDS,
             *LOOK_FIELDS,
-            *fields(int, "out_of_view"),
-            *fields(float, "centring_total size_total x z pitch"),
+            ("out_of_view", int),  # ticks in a row that the target has been outside the image
+            ("centring_total", float),  # the sum of |u| over the ticks flown
+            ("size_total", float),  # the sum of |scale - 1| over the ticks flown
+            ("x", float),  # m; the camera's true pose, for drawing
+            ("z", float),  # m
+            ("pitch", float),  # rad
         ]
     )
     sensors: ClassVar = {"image": Sensor("image", period=PERIOD)}
@@ -95,6 +105,7 @@ class Track(Task):
         _advance_all(self.standings, self.cars, states)
 
     def render(self, which: np.ndarray) -> None:
+        """Redraw `images` for the episodes at the indices `which`."""
         _render_all(which, self.images, self.standings, self.cars, self.tiles)
 
     def judge(self, tick: int, states: np.ndarray, aims: np.ndarray) -> None:
@@ -107,7 +118,7 @@ class Track(Task):
         return {"image": self.images.copy()}
 
     def labels(self) -> np.ndarray:
-        """(N, 4) truth for training: the target's u, v and scale, and how plainly it can be seen, from 0 to 1."""
+        """(N, 4) true sightings, for training: the target's u, v and scale, and how clearly it shows, from 0 to 1."""
         return _label_all(self.standings, self.cars)
 
     def metrics(self, episode: int) -> dict[str, float]:
@@ -126,23 +137,25 @@ class Track(Task):
         wall, bridge = self.settings.arena.half_width, self.rules.bridge_width
 
         def bars(*spans: tuple[float, float, float]) -> tuple[Point, ...]:
+            """The ends of level lines, each given as (middle, length, height) in metres."""
             return tuple((float(at + side * size / 2), up) for at, size, up in spans for side in (-1, 1))
 
         view: list[Point] = []
         for angle in (-math.pi / 4 - pitch, math.pi / 4 - pitch):
             reach = z / max(math.cos(angle), 0.3)
             view += [(x, z), (x + reach * math.sin(angle), z - reach * math.cos(angle))]
-        target, *others = ((v["x"], v["length"], 0.2) for v in cars[: 1 + standing["look_alikes"]])
+        target, *others = ((car["x"], car["length"], 0.2) for car in cars[: 1 + standing["look_alikes"]])
+        target_x, target_length, roof = target
         bridges = ((at, bridge, 0.7) for at in standing["bridge_x"][: standing["bridges"]])
         moving = [
             Shape("view", "lines", tuple(view), 0.04, (*colour[:3], 0.5)),
             Shape("look_alikes", "lines", bars(*others), 0.4, (*RED, 0.5)),
             Shape("target", "lines", bars(target), 0.4, (*RED, 1.0)),
-            Shape("mark", "lines", bars((target[0], target[1] / 3, target[2])), 0.4, (*WHITE, 1.0)),
+            Shape("mark", "lines", bars((target_x, target_length / 3, roof)), 0.4, (*WHITE, 1.0)),
         ]
         return [
             Shape("band", "lines", bars((0, 2 * wall, LOWEST), (0, 2 * wall, HIGHEST)), 0.03, (*WHITE, 0.3)),
-            # A finished run's traffic stands still, and would be a ghost on the road of the racers that go on.
+            # Hide a finished run's traffic, which would stand frozen among that of the racers still flying.
             *(replace(shape, points=()) if standing["finished"] else shape for shape in moving),
             Shape("bridges", "lines", bars(*bridges), 0.3, (*DECK, 1.0)),
         ]
@@ -179,12 +192,12 @@ def judge_tracker(standing: Record, cars: np.ndarray, state: np.ndarray) -> None
     x, z, pitch = state[X], state[Z], state[PITCH]
     drive(standing, cars)
     standing.x, standing.z, standing.pitch = x, z, pitch
-    u, v, scale = project(cars[0], x, z, pitch)
+    u, v, scale = project(cars[TARGET], x, z, pitch)
     standing.score = (standing.tick + PERIOD - 1) // PERIOD
     standing.centring_total += abs(u)
     standing.size_total += abs(scale - 1.0)
     standing.out_of_view = standing.out_of_view + 1 if max(abs(u), abs(v)) > 1.0 else 0
-    if not judge_walls(standing, x, z) or not LOWEST <= z <= HIGHEST or standing.out_of_view >= PATIENCE:
+    if not judge_walls(standing, x, z) or not LOWEST <= z <= HIGHEST or standing.out_of_view >= LOST_AFTER:
         standing.finished, standing.wait = 1, 0
 
 
@@ -205,12 +218,13 @@ def _render_all(
 
 @kernel
 def _label_all(standings: np.ndarray, cars: np.ndarray) -> np.ndarray:
-    labels = np.empty((len(standings), 4), np.float32)
+    labels = np.empty((len(standings), SIGHTING_SIZE), np.float32)
     for i in range(len(standings)):
-        standing, target = standings[i], cars[i, 0]
+        standing, target = standings[i], cars[i, TARGET]
         u, v, scale = project(target, standing.x, standing.z, standing.pitch)
-        framed = 0.5 + (1.0 - max(abs(u), abs(v))) * STANDARD_RANGE / (scale + 1e-9)
+        share_in_frame = 0.5 + (1.0 - max(abs(u), abs(v))) * STANDARD_RANGE / (scale + 1e-9)
         # With less than half of it showing, the target cannot be told from a look-alike.
-        plain = (min(framed, exposure(standing, target)) - 0.5) / 0.3
-        labels[i, 0], labels[i, 1], labels[i, 2], labels[i, 3] = u, v, scale, min(max(plain, 0.0), 1.0)
+        presence = (min(share_in_frame, visible_share(standing, target)) - 0.5) / 0.3
+        labels[i, U], labels[i, V], labels[i, SCALE] = u, v, scale
+        labels[i, PRESENCE] = min(max(presence, 0.0), 1.0)
     return labels

@@ -83,6 +83,6 @@ FAMILIES: dict[str, list[Callable[[int], np.ndarray]]] = {
 
 @cache
 def tiles(name: str) -> np.ndarray:
-    """(tiles, SIDE, SIDE) shades of one set."""
+    """The (tiles, SIDE, SIDE) float32 shades of the set `name`, which is a key of `FAMILIES`."""
     drawn = [family(variant) for family in FAMILIES[name] for variant in range(VARIANTS)]
     return np.array([(tile - tile.min()) / np.ptp(tile) for tile in drawn], np.float32)

@@ -147,14 +147,14 @@ def test_the_tracker_does_not_use_its_position_along_the_road():
     np.testing.assert_equal(*(ControllerRunner(settings.racers[0], settings, 1).command(o) for o in (seen, moved)))
 
 
-def test_the_memory_finds_the_speed_despite_tilt_and_ignores_a_stray_sighting():
-    memory = initial_estimates(1)
+def test_the_target_filter_finds_the_speed_despite_tilt_and_ignores_a_stray_sighting():
+    estimates = initial_estimates(1)
     for frame in range(41):
         ahead, pitch = -2 + 1.5 * STEP * frame, 0.3 * math.sin(frame)
         u = math.tan(math.atan2(ahead - 3 * (frame == 40), 5) + pitch)
         own = np.array([[5, 0, 0, math.sin(pitch), math.cos(pitch), 0]])
-        memory, _ = update(memory, np.array([[u, 0, 1, 1]]), own)
-    assert memory[0, [OFFSET, SPEED]] == pytest.approx([1, 1.5], abs=0.12)
+        estimates, _ = update(estimates, np.array([[u, 0, 1, 1]]), own)
+    assert estimates[0, [OFFSET, SPEED]] == pytest.approx([1, 1.5], abs=0.12)
 
 
 @pytest.mark.parametrize("controller", ["tracker", "blob"])
