@@ -15,7 +15,7 @@ only the state's part is read. Sizes are part of the record types, so the loops 
 
 import numpy as np
 
-from drone_sim.support.jit import Record, fields, kernel
+from drone_sim.support.jit import Record, kernel
 from drone_sim.support.maths import clip
 
 SMALLEST_FRACTION = 0.03  # of the full step, where the line search gives up
@@ -24,30 +24,42 @@ LEAST_DAMPING, MOST_DAMPING = 1e-2, 1e6
 
 
 def knot_fields(states: int, inputs: int) -> list[tuple]:
-    """The fields of a knot. A caller may add its own."""
-    both = states + inputs
+    """The fields of a knot, for these numbers of states and inputs. A caller may add its own."""
+    variables = states + inputs
     return [
-        *[(name, float, (states,)) for name in ("state", "trial_state", "costate")],
-        *[(name, float, (inputs,)) for name in ("input", "trial_input", "low", "high", "change")],
-        ("gain", float, (inputs, states)),
-        ("jacobian", float, (states, both)),  # of the next state
-        ("gradient", float, (both,)),  # of this knot's cost
-        ("hessian", float, (both, both)),
+        ("state", float, (states,)),  # at the start of the step
+        ("trial_state", float, (states,)),  # the same, in the line search's trial
+        ("costate", float, (states,)),  # the gradient of the cost to go, by the state
+        ("input", float, (inputs,)),  # held over the step
+        ("trial_input", float, (inputs,)),  # the same, in the trial
+        ("low", float, (inputs,)),  # the input's lower bound
+        ("high", float, (inputs,)),  # its upper bound
+        ("change", float, (inputs,)),  # the feedforward term: what a full step adds to the input
+        ("gain", float, (inputs, states)),  # feedback on the trial state less the state
+        ("jacobian", float, (states, variables)),  # of the next state
+        ("gradient", float, (variables,)),  # of this knot's cost
+        ("hessian", float, (variables, variables)),  # of this knot's cost
     ]
 
 
 def solver_fields(states: int, inputs: int) -> list[tuple]:
-    """The fields of a solver. A change of input i is damped by `damping * stiffness[i]`."""
-    both = states + inputs
+    """The fields of a solver, for these numbers of states and inputs. Those after `stiffness` are work space."""
+    variables = states + inputs
     return [
-        *fields(float, "cost damping fraction slope curvature"),
-        ("stiffness", float, (inputs,)),
-        ("value_hessian", float, (states, states)),
-        ("product", float, (states, both)),
-        ("q_gradient", float, (both,)),
-        ("q_hessian", float, (both, both)),
-        ("inverse", float, (inputs, inputs)),
-        *[(name, float, (inputs,)) for name in ("held", "residual", "direction")],
+        ("cost", float),  # of the trajectory
+        ("damping", float),  # the Levenberg-Marquardt factor
+        ("fraction", float),  # of the full step, for the next trial; 0 when no line search is open
+        ("slope", float),  # the predicted cost's first derivative by `fraction`
+        ("curvature", float),  # its second derivative
+        ("stiffness", float, (inputs,)),  # a change of input i is damped by `damping * stiffness[i]`
+        ("value_hessian", float, (states, states)),  # of the cost to go
+        ("product", float, (states, variables)),  # `value_hessian` times a knot's Jacobian
+        ("q_gradient", float, (variables,)),  # of Q, which is one step's cost plus the cost to go after it
+        ("q_hessian", float, (variables, variables)),  # of Q, damped
+        ("inverse", float, (inputs, inputs)),  # of Q's Hessian among the free inputs
+        ("held", float, (inputs,)),  # -1 for an input held at its lower bound, +1 at its upper, 0 if free
+        ("residual", float, (inputs,)),  # Q's gradient by the input, after the knot's `change`
+        ("direction", float, (inputs,)),  # the Newton step of the free inputs
     ]
 
 
@@ -77,10 +89,7 @@ def _invert_free(solver: Record) -> bool:
 
 @kernel
 def _best_change(solver: Record, knot: Record) -> bool:
-    """Minimise the quadratic model of one step within its bounds, by the active-set method.
-
-    `held` is -1 for an input at its lower bound and +1 at its upper; `residual` is the model's gradient.
-    """
+    """Set `knot.change` to minimise Q within the bounds, by the active-set method. False if Q is not convex."""
     change, held, residual, direction = knot.change, solver.held, solver.residual, solver.direction
     n, m = len(knot.state), len(change)
     for i in range(m):
@@ -119,17 +128,17 @@ def _best_change(solver: Record, knot: Record) -> bool:
 
 
 @kernel
-def _look_back(solver: Record, knot: Record, following: Record) -> None:
-    """The quadratic model of one step's cost plus the cost to go after it."""
+def _expand_q(solver: Record, knot: Record, following: Record) -> None:
+    """Fill in the quadratic model of Q: one step's cost plus the cost to go after it."""
     jacobian, product, q_hessian = knot.jacobian, solver.product, solver.q_hessian
-    n, both = jacobian.shape
+    n, variables = jacobian.shape
     for i in range(n):
-        for j in range(both):
+        for j in range(variables):
             total = 0.0
             for k in range(n):
                 total += solver.value_hessian[i, k] * jacobian[k, j]
             product[i, j] = total
-    for i in range(both):
+    for i in range(variables):
         total = knot.gradient[i]
         for k in range(n):
             total += jacobian[k, i] * following.costate[k]
@@ -139,7 +148,7 @@ def _look_back(solver: Record, knot: Record, following: Record) -> None:
             for k in range(n):
                 total += jacobian[k, i] * product[k, j]
             q_hessian[i, j] = q_hessian[j, i] = total
-    for i in range(n, both):
+    for i in range(n, variables):
         q_hessian[i, i] += solver.damping * solver.stiffness[i - n]
 
 
@@ -190,7 +199,7 @@ def backward_pass(solver: Record, knots: np.ndarray) -> None:
             solver.value_hessian[i, j] = last.hessian[i, j]
     solver.slope = solver.curvature = solver.fraction = 0.0
     for k in range(len(knots) - 2, -1, -1):
-        _look_back(solver, knots[k], knots[k + 1])
+        _expand_q(solver, knots[k], knots[k + 1])
         if not _best_change(solver, knots[k]):
             _damp(solver, 10.0)
             return
@@ -216,7 +225,7 @@ def steer(solver: Record, knot: Record) -> None:
 
 @kernel
 def adopt(solver: Record, knots: np.ndarray, cost: float) -> None:
-    """Make the trial the trajectory."""
+    """Make the trial, whose total cost is `cost`, the trajectory. This closes the line search."""
     solver.cost, solver.fraction = cost, 0.0
     for k in range(len(knots)):
         knot = knots[k]
@@ -228,7 +237,10 @@ def adopt(solver: Record, knots: np.ndarray, cost: float) -> None:
 
 @kernel
 def judge(solver: Record, knots: np.ndarray, cost: float) -> None:
-    """Adopt a trial that gained enough, or shorten the step. The damping follows how far it had to shrink."""
+    """Adopt the trial if its total `cost` is low enough, or else shorten the step.
+
+    The damping falls after a full step, and rises the more that a step had to be shortened.
+    """
     fraction = solver.fraction
     predicted = fraction * (solver.slope + 0.5 * fraction * solver.curvature)
     if cost - solver.cost <= SUFFICIENT * min(predicted, 0.0):  # never true of NaN

@@ -1,4 +1,4 @@
-"""Flyers to set beside the apprentice."""
+"""Controllers to set beside the apprentice."""
 
 import math
 
@@ -13,7 +13,7 @@ from drone_sim.support.jit import kernel
 from drone_sim.tasks.aerobatics.manoeuvre import idealise
 from drone_sim.units import ticks
 from drone_sim.vehicles.planar.physics import load
-from drone_sim.vehicles.planar.state import PITCH, PITCH_RATE, VX, VZ
+from drone_sim.vehicles.planar.state import LEFT, PITCH, PITCH_RATE, RIGHT, VX, VZ, X, Z
 
 # Found by differential evolution on the tuning seeds.
 PID = {
@@ -31,11 +31,11 @@ PID = {
 def replaying(commands):
     """Open loop: a recorded flight's commands, whatever the sensors say."""
 
-    class Replay(Controller):
+    class OpenLoop(Controller):
         def act(self, observation):
             return tuple(commands[min(observation.tick, len(commands) - 1)])
 
-    return Replay
+    return OpenLoop
 
 
 def exploring(seed):
@@ -52,7 +52,7 @@ def exploring(seed):
     return RandomThrust
 
 
-class FollowingPid(Autopilot):
+class TrackingPid(Autopilot):
     """The race's PID cascade. It chases the ideal position, hops before a flip, then follows the ideal pitch."""
 
     def __init__(self, briefing, parameters):
@@ -70,7 +70,7 @@ class FollowingPid(Autopilot):
         ideal, soon = self.ideal[now], now + ticks(PID["hop_time"])
         if self.flipping[now]:
             return _turn_all(self.loops, self.models, states, ideal[PITCH], PID["lift"])
-        wanted = ideal[[VX, VZ]] + PID["position_p"] * (ideal[:2] - states[:, :2])
+        wanted = ideal[[VX, VZ]] + PID["position_p"] * (ideal[[X, Z]] - states[:, [X, Z]])
         if self.flipping[soon]:
             wanted += PID["hop_x"] * np.sign(self.ideal[soon, PITCH_RATE]), PID["hop_z"]
         return fly_velocities(self.loops, self.models, states, wanted)
@@ -83,5 +83,7 @@ def _turn_all(loops, models, states, pitch, lift):
         loop, model = loops[i], models[i]
         push = model.gravity * max(0.01, lift * math.cos(states[i, PITCH]))
         ax, az = push * math.sin(pitch), push * math.cos(pitch) - model.gravity
-        thrusts[i, 0], thrusts[i, 1] = thrusts_for(load(states[i]), ax, az, model, loop.attitude_p, loop.rate_p, 0.0)
+        thrusts[i, LEFT], thrusts[i, RIGHT] = thrusts_for(
+            load(states[i]), ax, az, model, loop.attitude_p, loop.rate_p, 0.0
+        )
     return thrusts

@@ -4,13 +4,21 @@ import time
 
 import casadi
 import numpy as np
-from lessons import layout_of, setting, truth
+from experiment import layout_of, pilot_settings, true_model_of
 
-from drone_controllers.aerobatics.model import BOTH, INTEGRAL, INTEGRAL_KEPT, ROTORS, STATES, PriorKnowledge
+from drone_controllers.aerobatics.model import (
+    INPUTS,
+    INTEGRAL,
+    INTEGRAL_KEPT,
+    STATES,
+    THRUSTS,
+    VARIABLES,
+    PriorKnowledge,
+)
 from drone_controllers.aerobatics.plan import Planner
 from drone_controllers.aerobatics.synthetic import STYLES
 from drone_sim.units import TICK
-from drone_sim.vehicles.planar.state import PITCH
+from drone_sim.vehicles.planar.state import PITCH, VX, VZ
 from drone_sim.view.table import print_table
 
 SAME_COST, FEASIBLE = 1e-3, 1e-3  # a share of the optimum, and the largest gap left in the dynamics
@@ -18,36 +26,38 @@ TOLERANCES = 10.0 ** np.arange(1, -7, -1)
 
 
 def planner_for(course):
-    settings = setting(course)
-    return Planner(PriorKnowledge.of(settings), truth(settings), layout_of(settings), STYLES["tight"])
+    settings = pilot_settings(course)
+    return Planner(PriorKnowledge.of(settings), true_model_of(settings), layout_of(settings), STYLES["tight"])
 
 
 def transcribe(planner):
     """The planner's problem by multiple shooting, written afresh from the equations, with our first guess."""
     model, knots = planner.model, planner.knots
-    both, level = casadi.SX.sym("both", BOTH), casadi.SX.sym("level")
-    command, pitch = both[STATES:], both[PITCH]
-    rotors = command + planner.thrust_kept * (both[ROTORS : ROTORS + 2] - command)
+    variables, level = casadi.SX.sym("variables", VARIABLES), casadi.SX.sym("level")
+    command, pitch = variables[STATES:], variables[PITCH]
+    rotors = command + planner.thrust_kept * (variables[THRUSTS : THRUSTS + INPUTS] - command)
     left, right = casadi.vertsplit(rotors * model.gains)
-    force = (left + right) * casadi.vertcat(casadi.sin(pitch), casadi.cos(pitch)) - model.drag * both[3:5]
-    rates = both[3:6] + TICK * casadi.vertcat(force / model.mass - [0, model.gravity], (left - right) * model.turn)
-    integral = INTEGRAL_KEPT * both[INTEGRAL] + TICK * (pitch - level)
+    force = (left + right) * casadi.vertcat(casadi.sin(pitch), casadi.cos(pitch)) - model.drag * variables[VX : VZ + 1]
+    rates = variables[VX:THRUSTS] + TICK * casadi.vertcat(
+        force / model.mass - [0, model.gravity], (left - right) * model.turn
+    )
+    integral = INTEGRAL_KEPT * variables[INTEGRAL] + TICK * (pitch - level)
     step = casadi.Function(
-        "step", [both, level], [casadi.vertcat(both[:3] + TICK * rates, rates, rotors, command, integral)]
+        "step", [variables, level], [casadi.vertcat(variables[:VX] + TICK * rates, rates, rotors, command, integral)]
     )
 
     count = len(knots) - 1
-    unknowns = casadi.SX.sym("unknowns", count * BOTH + STATES)
+    unknowns = casadi.SX.sym("unknowns", count * VARIABLES + STATES)
     cost, gaps = 0, []
     for k, knot in enumerate(knots[:-1]):
-        here = unknowns[k * BOTH : (k + 1) * BOTH]
+        here = unknowns[k * VARIABLES : (k + 1) * VARIABLES]
         cost += casadi.bilin(casadi.sparsify(casadi.DM(knot["hessian"])), here - knot["ideal"]) / 2
-        gaps.append(unknowns[(k + 1) * BOTH :][:STATES] - step(here, knot["ideal"][PITCH]))
+        gaps.append(unknowns[(k + 1) * VARIABLES :][:STATES] - step(here, knot["ideal"][PITCH]))
     gaps.insert(1, unknowns[:STATES] - knots["ideal"][0, :STATES])  # where fatrop expects the first stage's
     planner.guess()
     free = np.full((len(knots), STATES), np.inf)
     columns = {"x0": (knots["state"], knots["input"]), "lbx": (-free, knots["low"]), "ubx": (free, knots["high"])}
-    arguments = {name: np.hstack(pair).ravel()[:-2] for name, pair in columns.items()} | {"lbg": 0, "ubg": 0}
+    arguments = {name: np.hstack(pair).ravel()[:-INPUTS] for name, pair in columns.items()} | {"lbg": 0, "ubg": 0}
     return {"x": unknowns, "f": cost, "g": casadi.vertcat(*gaps)}, arguments
 
 

@@ -1,4 +1,4 @@
-"""Draws the manual's strobe picture of a flip by the shipped apprentice: aerobatics_strobe.py PICTURE.png"""
+"""Draws the manual's strobe picture of a flip by the shipped apprentice: strobe.py PICTURE.png"""
 
 import sys
 from pathlib import Path
@@ -12,6 +12,7 @@ from drone_sim.settings.resolve import resolve
 from drone_sim.support.files import write_atomically
 from drone_sim.tasks.aerobatics.manoeuvre import idealise
 from drone_sim.units import TICK, ticks
+from drone_sim.vehicles.planar.state import PITCH, X, Z
 from drone_sim.view.plots import STYLE, png
 
 FLASH = 5  # ticks between exposures
@@ -26,14 +27,14 @@ def strobe():
     flight, arm = trace(settings, settings.racers[0], 0), settings.drone.arm
     start = idealise(None, settings.arena).bounds[2]
     first, last = (start + ticks(time) for time in SHOWN)
-    places = flight.states[first : last + 1, :2] - settings.arena.centre
+    places = flight.states[first : last + 1, [X, Z]] - settings.arena.centre
     times = SHOWN[0] + np.arange(len(places)) * TICK
     figure = Figure(figsize=(10, 2.1))
     spread, true = figure.subplots(1, 2, width_ratios=(7.8, 1.2), sharey=True)
     for k in range(0, len(places), FLASH):
-        pitch, colour = flight.states[first + k, 2], colormaps["viridis"](0.85 * k / len(places))
+        pitch, colour = flight.states[first + k, PITCH], colormaps["viridis"](0.85 * k / len(places))
         along, up = np.array([np.cos(pitch), -np.sin(pitch)]), np.array([np.sin(pitch), np.cos(pitch)])
-        for axes, centre in ((spread, np.array([SPREAD * times[k], places[k, 1]])), (true, places[k])):
+        for axes, centre in ((spread, np.array([SPREAD * times[k], places[k, Z]])), (true, places[k])):
             rotors = centre + arm * np.array([-along, along])
             axes.plot(*rotors.T, color=colour, linewidth=2.5, solid_capstyle="round")
             axes.plot(*np.c_[centre, centre + 0.15 * up], color=colour, linewidth=1.5)

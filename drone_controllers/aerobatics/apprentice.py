@@ -24,15 +24,18 @@ class LearnedModelAndCost:
     model: Model
     weights: np.ndarray  # one for each of `FEATURES`
 
-    def follower(self, told: PriorKnowledge, layout: dict[str, Any] | None, count: int) -> Regulator:
-        return Regulator(told, self.model, design(told, self.model, layout, self.weights), count)
+    def regulator(self, prior: PriorKnowledge, layout: dict[str, Any] | None, count: int) -> Regulator:
+        """Plan the manoeuvre of a course's `layout`, and return a regulator that flies `count` drones along it."""
+        return Regulator(prior, self.model, design(prior, self.model, layout, self.weights), count)
 
     def policy(self, training: dict[str, Any]) -> Policy:
+        """The contents of a policy file. `training` is stored as a record of how it was made."""
         tensors = {"model": np.array(self.model), "weights": self.weights}
         return Policy(NAME, TASK, VERSION, tensors, training=training)
 
 
-def load_skill(briefing: Briefing) -> LearnedModelAndCost:
+def load_model_and_cost(briefing: Briefing) -> LearnedModelAndCost:
+    """Read and check the policy file that the briefing names, or else the shipped one."""
     path, policy = load_policy(briefing, NAME, [VERSION])
     for name, size in (("model", len(Model._fields)), ("weights", len(FEATURES))):
         if name not in policy.tensors or policy.tensors[name].shape != (size,):
@@ -49,14 +52,15 @@ class Apprentice(Controller):
 
     def __init__(self, briefing: Briefing, parameters: Any) -> None:
         super().__init__(briefing, parameters)
-        self.follower = self.prepare()
+        self.regulator = self.prepare()
 
     def prepare(self) -> Regulator:
+        """Design the regulator. A subclass may supply another model or cost here."""
         briefing = self.briefing
-        return load_skill(briefing).follower(PriorKnowledge.of(briefing), briefing.course, briefing.count)
+        return load_model_and_cost(briefing).regulator(PriorKnowledge.of(briefing), briefing.course, briefing.count)
 
     def reset(self, which: np.ndarray) -> None:
-        self.follower.reset(which)
+        self.regulator.reset(which)
 
     def act(self, observation: Observation) -> np.ndarray:
-        return self.follower.command(observation.tick, observation.state, observation.flying)
+        return self.regulator.command(observation.tick, observation.state, observation.flying)

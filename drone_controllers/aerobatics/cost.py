@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from drone_controllers.aerobatics.model import BOTH, INTEGRAL, LAST, STATES, Model
+from drone_controllers.aerobatics.model import INPUTS, INTEGRAL, LAST_COMMAND, STATES, VARIABLES, Model
 from drone_sim.tasks.aerobatics.manoeuvre import Ideal
 from drone_sim.vehicles.planar.state import PITCH, STATE_NAMES
 
-CHECK_WIDTH = 6.0  # ticks; how near to a moment at which the pitch is judged counts as that moment
+CHECK_WIDTH = 6.0  # ticks; `judged_pitch` fades to nothing this far from a tick on which the pitch is judged
 
-_unit = np.eye(BOTH)
+_unit = np.eye(VARIABLES)
 _left, _right = _unit[STATES:]
-_left_change, _right_change = _unit[STATES:] - _unit[LAST : LAST + 2]
+_left_change, _right_change = _unit[STATES:] - _unit[LAST_COMMAND : LAST_COMMAND + INPUTS]
 _ERRORS = dict(zip(STATE_NAMES, _unit, strict=False)) | {
     "judged_pitch": _unit[PITCH],
     "pitch_integral": _unit[INTEGRAL],
@@ -20,7 +20,7 @@ _ERRORS = dict(zip(STATE_NAMES, _unit, strict=False)) | {
     "torque_change": _left_change - _right_change,
 }
 FEATURES = tuple(_ERRORS)
-ERRORS = np.array(list(_ERRORS.values()))  # (F, BOTH), applied to a state and input less their `targets`
+ERRORS = np.array(list(_ERRORS.values()))  # (F, VARIABLES), applied to a state and input less their `targets`
 
 
 def weigh(**weights: float) -> np.ndarray:
@@ -31,7 +31,7 @@ def weigh(**weights: float) -> np.ndarray:
 
 
 def targets(ideal: Ideal, model: Model) -> np.ndarray:
-    """(T + 1, BOTH): the planner's state and input that would cost nothing."""
+    """(T + 1, VARIABLES): the planner's state and input that would cost nothing."""
     hover = model.hover
     return np.c_[ideal.states, np.tile([*hover, *hover, 0.0, *hover], (len(ideal.states), 1))]
 
@@ -47,7 +47,7 @@ def emphasis(ideal: Ideal) -> np.ndarray:
 
 
 def hessians(ideal: Ideal, weights: np.ndarray) -> np.ndarray:
-    """(T + 1, BOTH, BOTH): H on each tick, where an error e costs e'He / 2. The last tick is free."""
+    """(T + 1, VARIABLES, VARIABLES): H on each tick, where an error e costs e'He / 2. The last tick is free."""
     shares = 2.0 * weights * emphasis(ideal)
     shares[-1] = 0.0
     distinct, places = np.unique(shares, axis=0, return_inverse=True)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from drone_controllers.aerobatics.cost import hessians, targets, weigh
-from drone_controllers.aerobatics.model import BOTH, STATES, Model, PriorKnowledge, advance, differentiate
+from drone_controllers.aerobatics.model import INPUTS, STATES, VARIABLES, Model, PriorKnowledge, advance, differentiate
 from drone_controllers.ilqr import adopt, backward_pass, judge, knot_fields, searching, solver_fields, steer
 from drone_sim.errors import InputError
 from drone_sim.simulation.world import kept_per_tick
@@ -15,33 +15,41 @@ from drone_sim.tasks.aerobatics.manoeuvre import idealise
 from drone_sim.units import TICK, ticks
 from drone_sim.vehicles.planar.state import VX, VZ, X, Z
 
-RUN_ON = ticks(0.6)  # planned beyond the end, so that the last repetition is flown like the others
+RUN_ON = ticks(0.6)  # ticks planned beyond the end, so that the last repetition is flown like the others
 RESERVE = 0.05  # the share of a rotor's range, at each end, that the plan leaves to feedback
 TOLERANCE = 1e-4  # planning ends when a step promises less than this share of the cost
-ITERATIONS = 200
+ITERATIONS = 200  # at most
 WIND_KEPT = kept_per_tick(3.0)  # part of the wind is steady, and part is a gust that will pass
 
 GUESS_WEIGHTS = weigh(x=1, z=3, pitch=30, vx=1, vz=1, pitch_rate=1, thrust=0.05, torque=0.05)
 
-WIND, TRACKED = STATES, STATES + 2  # phase two's state also has the wind
-KNOT = np.dtype([*knot_fields(STATES, 2), ("ideal", float, (BOTH,))])
+# Phase two's state is the planner's and then the wind's force, in newtons. TRACKED is its length.
+WIND_X, WIND_Z, TRACKED = range(STATES, STATES + 3)
+KNOT = np.dtype(
+    [
+        *knot_fields(STATES, INPUTS),
+        ("ideal", float, (VARIABLES,)),  # the state and input that would cost nothing
+    ]
+)
 
 
 @dataclass(frozen=True)
 class Plan:
+    """A whole manoeuvre, with a row for each tick."""
+
     states: np.ndarray  # (T + 1, STATES)
-    inputs: np.ndarray  # (T + 1, 2)
-    gains: np.ndarray  # (T + 1, 2, TRACKED), on the deviation from `states` and on the wind
+    inputs: np.ndarray  # (T + 1, INPUTS); N, with the model's offset added
+    gains: np.ndarray  # (T + 1, INPUTS, TRACKED), on the deviation from `states` and on the wind
 
 
 class Planner:
     """Phase one: the cheapest flight in still air, within the thrust limits."""
 
-    def __init__(self, told: PriorKnowledge, model: Model, layout: dict[str, Any] | None, weights: np.ndarray) -> None:
+    def __init__(self, prior: PriorKnowledge, model: Model, layout: dict[str, Any] | None, weights: np.ndarray) -> None:
         self.model = model
-        self.ideal = idealise(layout, told.arena, RUN_ON)
-        self.record, self.thrust_kept = model.records(told)[0], kept_per_tick(model.lag)
-        self.solver = np.zeros(1, solver_fields(STATES, 2))[0]
+        self.ideal = idealise(layout, prior.arena, RUN_ON)
+        self.record, self.thrust_kept = model.records(prior)[0], kept_per_tick(model.lag)
+        self.solver = np.zeros(1, solver_fields(STATES, INPUTS))[0]
         self.knots = knots = np.zeros(len(self.ideal.states), KNOT)
         low, high = self.record["thrust_min"], self.record["thrust_max"]
         knots["low"], knots["high"] = low + RESERVE * (high - low), high - RESERVE * (high - low)
@@ -66,7 +74,7 @@ class Planner:
         adopt(self.solver, knots, roll_out(*problem))
 
     def solve(self, tolerance: float = TOLERANCE) -> int:
-        """Returns the number of iterations."""
+        """Iterate until a step promises less than `tolerance` of the cost. Returns the number of iterations."""
         self.guess()
         problem = self.solver, self.knots, self.record, self.thrust_kept
         for iteration in range(1, ITERATIONS + 1):
@@ -85,21 +93,21 @@ class Planner:
         and the plan's own swift changes are free. Every rotor gets feedback, even where the plan has it at a limit.
         """
         planned = self.knots
-        knots = np.zeros(len(planned), knot_fields(TRACKED, 2))
+        knots = np.zeros(len(planned), knot_fields(TRACKED, INPUTS))
         knots["low"], knots["high"] = -np.inf, np.inf
-        places = np.r_[:STATES, TRACKED : TRACKED + 2]
+        places = np.r_[:STATES, TRACKED : TRACKED + INPUTS]
         knots["jacobian"][:, :STATES, places] = planned["jacobian"]
         knots["hessian"][:, places[:, None], places] = planned["hessian"]
         push = TICK / self.model.mass
-        for wind, position, velocity in ((WIND, X, VX), (WIND + 1, Z, VZ)):
+        for wind, position, velocity in ((WIND_X, X, VX), (WIND_Z, Z, VZ)):
             knots["jacobian"][:, [wind, position, velocity], wind] = WIND_KEPT, TICK * push, push
-        backward_pass(np.zeros(1, solver_fields(TRACKED, 2))[0], knots)
+        backward_pass(np.zeros(1, solver_fields(TRACKED, INPUTS))[0], knots)
         return knots["gain"].copy()
 
 
-def design(told: PriorKnowledge, model: Model, layout: dict[str, Any] | None, weights: np.ndarray) -> Plan:
-    """Both phases, for a course's layout."""
-    planner = Planner(told, model, layout, weights)
+def design(prior: PriorKnowledge, model: Model, layout: dict[str, Any] | None, weights: np.ndarray) -> Plan:
+    """Run both phases for the manoeuvre of a course's `layout`, with one of `weights` for each feature."""
+    planner = Planner(prior, model, layout, weights)
     planner.solve()
     plan = Plan(planner.knots["state"].copy(), planner.knots["input"].copy(), planner.tracking_gains())
     if not (np.isfinite(plan.states).all() and np.isfinite(plan.gains).all()):
@@ -109,7 +117,8 @@ def design(told: PriorKnowledge, model: Model, layout: dict[str, Any] | None, we
 
 @kernel
 def linearise(knots: np.ndarray, model: Record, thrust_kept: float) -> None:
-    error = np.empty(BOTH)
+    """Fill each knot's `jacobian` and `gradient`. The cost is quadratic, so its `hessian` never changes."""
+    error = np.empty(VARIABLES)
     for k in range(len(knots)):
         knot = knots[k]
         differentiate(knot, model, thrust_kept)
@@ -119,7 +128,7 @@ def linearise(knots: np.ndarray, model: Record, thrust_kept: float) -> None:
 @kernel
 def roll_out(solver: Record, knots: np.ndarray, model: Record, thrust_kept: float) -> float:
     """Fly the line search's next trial, and return its cost."""
-    total, error, gradient = 0.0, np.empty(BOTH), np.empty(BOTH)
+    total, error, gradient = 0.0, np.empty(VARIABLES), np.empty(VARIABLES)
     for k in range(len(knots) - 1):
         knot = knots[k]
         steer(solver, knot)
@@ -130,12 +139,13 @@ def roll_out(solver: Record, knots: np.ndarray, model: Record, thrust_kept: floa
 
 @kernel
 def _cost(knot: Record, state: np.ndarray, inputs: np.ndarray, error: np.ndarray, gradient: np.ndarray) -> float:
-    for i in range(BOTH):
+    """A knot's cost at `state` and `inputs`. It also fills the (VARIABLES,) `error` and `gradient`."""
+    for i in range(VARIABLES):
         error[i] = (state[i] if i < STATES else inputs[i - STATES]) - knot.ideal[i]
     total = 0.0
-    for i in range(BOTH):
+    for i in range(VARIABLES):
         slope = 0.0
-        for j in range(BOTH):
+        for j in range(VARIABLES):
             slope += knot.hessian[i, j] * error[j]
         gradient[i] = slope
         total += 0.5 * slope * error[i]

@@ -63,12 +63,12 @@ class SyntheticPilot(Apprentice):
 
     def prepare(self) -> Regulator:
         briefing = self.briefing
-        skill = LearnedModelAndCost(true_model(briefing), STYLES[self.parameters.style])
-        return skill.follower(PriorKnowledge.of(briefing), briefing.course, briefing.count)
+        model_and_cost = LearnedModelAndCost(true_model(briefing), STYLES[self.parameters.style])
+        return model_and_cost.regulator(PriorKnowledge.of(briefing), briefing.course, briefing.count)
 
     def retune(self, parameters: SyntheticParameters) -> None:
         super().retune(parameters)
-        self.follower.plan = self.prepare().plan
+        self.regulator.plan = self.prepare().plan
 
     def reset(self, which: np.ndarray) -> None:
         super().reset(which)
@@ -85,6 +85,7 @@ class SyntheticPilot(Apprentice):
 
 @kernel
 def _shake(tremors: np.ndarray, keys: np.ndarray, tick: int) -> None:
+    """Advance the (N, 2) `tremors`, low-pass noise of unit variance, by a tick. `keys` are their (N,) seeds."""
     fresh = math.sqrt(1.0 - TREMOR_KEPT**2)
     for i in range(len(keys)):
         for rotor, push in enumerate(normal_pair(keys[i], streams.TREMOR, tick)):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from drone_rl.apprentice.settings import MODEL, PLOT, TASK, Fitting, Lesson
+from drone_rl.apprentice.settings import MODEL, PLOT, TASK, ApprenticeOptions, ModelOptions
 from drone_rl.training.settings import POLICY
 from drone_sim.cli.options import Parser
 from drone_sim.errors import InputError
@@ -12,22 +12,24 @@ from drone_sim.settings.section import validate
 
 
 def model(words: Sequence[str]) -> None:
+    """Run `train model` with the command line's remaining `words`."""
     parser = Parser("train model", "fit a model of the drone to recorded flights")
-    parser.add_model(Fitting)
-    job = validate(Fitting, parser.values(words), "")
-    with run_folder(job.out, {MODEL: TRAINED, PLOT: TRAINED}, job.bag):
-        from drone_rl.apprentice.jobs import fit
+    parser.add_model(ModelOptions)
+    options = validate(ModelOptions, parser.values(words), "")
+    with run_folder(options.out, {MODEL: TRAINED, PLOT: TRAINED}, options.bag):
+        from drone_rl.apprentice.trainers import train_model
 
-        fit(job)
+        train_model(options)
 
 
 def apprentice(words: Sequence[str]) -> None:
+    """Run `train apprentice` with the command line's remaining `words`."""
     parser = Parser("train apprentice", "learn a model and a reward from a pilot's recorded flights")
-    parser.add_model(Lesson)
-    job = validate(Lesson, parser.values(words), "")
-    if job.task != TASK:
-        raise InputError(f"task: the apprentice learns {TASK}, not {job.task}")
-    with run_folder(job.out, {POLICY: TRAINED, PLOT: TRAINED}, [*job.bag, *job.demos]):
-        from drone_rl.apprentice.jobs import teach
+    parser.add_model(ApprenticeOptions)
+    options = validate(ApprenticeOptions, parser.values(words), "")
+    if options.task != TASK:
+        raise InputError(f"task: the apprentice learns {TASK}, not {options.task}")
+    with run_folder(options.out, {POLICY: TRAINED, PLOT: TRAINED}, [*options.bag, *options.demos]):
+        from drone_rl.apprentice.trainers import train_apprentice
 
-        teach(job)
+        train_apprentice(options)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from drone_controllers.aerobatics.apprentice import TASK, LearnedModelAndCost
-from drone_controllers.aerobatics.model import PriorKnowledge
-from drone_rl.apprentice.segments import Demonstration, FlightSegment, sorties
+from drone_controllers.aerobatics.model import INPUTS, PriorKnowledge
+from drone_rl.apprentice.segments import Demonstration, FlightSegment, cut_segments
 from drone_sim.bags.recording import Recording
 from drone_sim.controller import Observation
 from drone_sim.errors import InputError, unknown
@@ -17,31 +17,33 @@ from drone_sim.evaluation.run import Episodes
 from drone_sim.messages import topics
 from drone_sim.settings.schema import Course, Settings
 from drone_sim.tasks.aerobatics.manoeuvre import idealise, manoeuvre_of
+from drone_sim.vehicles.planar.state import LEFT, X
 
 
 @dataclass(frozen=True)
-class Log:
+class FlightLog:
     """One racer's flight in one bag."""
 
     path: Path
-    pilot: str
+    pilot: str  # the racer's name
     settings: Settings
-    flights: list[FlightSegment]
+    flights: list[FlightSegment]  # cut at each crash and gap
 
     def demonstration(self) -> Demonstration:
         """The flight up to its first crash or gap."""
         if (task := self.settings.options.task) != TASK:
             raise InputError(f"{self.path}: a flight in the task {task} shows no manoeuvre; give it with --bag")
         layout = self.settings.courses[0].layout if self.settings.courses else None
-        bounds, sortie = idealise(layout, self.settings.arena).bounds, self.flights[0]
+        bounds, segment = idealise(layout, self.settings.arena).bounds, self.flights[0]
         conditions = self.settings.conditions
-        end = sortie.start + len(sortie.states) + conditions.observation_delay + 1
-        if np.count_nonzero((sortie.start - conditions.command_delay <= bounds) & (bounds <= end)) < 2:
+        end = segment.start + len(segment.states) + conditions.observation_delay + 1
+        if np.count_nonzero((segment.start - conditions.command_delay <= bounds) & (bounds <= end)) < 2:
             raise InputError(f"{self.path}: the flight has a gap, crashes or ends before one whole repetition")
-        return Demonstration(sortie, layout)
+        return Demonstration(segment, layout)
 
 
-def read_log(path: Path, racer: str | None) -> Log:
+def read_log(path: Path, racer: str | None) -> FlightLog:
+    """Read a flight from the bag at `path`. `racer` says whose, and is ignored if the bag holds only one."""
     recording = Recording(path)
     sources = {each.name: each.source for each in recording.settings.racers}
     if len(sources) > 1 and racer is None:
@@ -55,11 +57,13 @@ def read_log(path: Path, racer: str | None) -> Log:
             raise InputError(f"{path}: the topic /{name}/{topic} was not recorded")
     flight = recording.flight(name, topics.ODOM)
     # A gap cuts the flight as a crash does, so that nothing is learned from ticks that were not recorded.
-    recorded = np.isfinite(flight.states[:, 0]) & np.r_[True, np.isfinite(flight.thrusts[:, 0])]
-    flights = sorties(PriorKnowledge.of(recording.settings), flight.states, flight.thrusts, flight.flying & recorded)
-    if not flights:
+    recorded = np.isfinite(flight.states[:, X]) & np.r_[True, np.isfinite(flight.thrusts[:, LEFT])]
+    segments = cut_segments(
+        PriorKnowledge.of(recording.settings), flight.states, flight.thrusts, flight.flying & recorded
+    )
+    if not segments:
         raise InputError(f"{path}: the recording ends as the flight begins")
-    return Log(path, name, _pinned(recording.settings), flights)
+    return FlightLog(path, name, _pinned(recording.settings), segments)
 
 
 def _pinned(settings: Settings) -> Settings:
@@ -70,8 +74,8 @@ def _pinned(settings: Settings) -> Settings:
     return settings.model_copy(update={"conditions": conditions.model_copy(update=pinned)})
 
 
-def check_alike(logs: Sequence[Log]) -> None:
-    """A model belongs to one drone."""
+def check_alike(logs: Sequence[FlightLog]) -> None:
+    """Refuse logs of different drones or conditions, since a model belongs to one drone."""
     for log in logs[1:]:
         for section in ("drone", "conditions"):
             first, other = (getattr(each.settings, section).model_dump() for each in (logs[0], log))
@@ -92,22 +96,23 @@ def fly_logged(
     episodes = Episodes(settings.model_copy(update={"options": options}), [seed], courses)
     seen, commands = [episodes.observe()], []
     while not episodes.over:
-        commands.append(np.r_[act(seen[-1])[0, :2], np.nan])
+        commands.append(np.r_[act(seen[-1])[0, :INPUTS], np.nan])
         episodes.step(commands[-1][None])
         seen.append(episodes.observe())
     odometry, flying = (np.concatenate([getattr(each, name) for each in seen]) for name in ("state", "flying"))
     flying[-1] = episodes.task.standings["wait"][0] == 0  # finishing is no crash
-    return sorties(PriorKnowledge.of(settings), odometry, np.array(commands)[:, :2], flying)
+    return cut_segments(PriorKnowledge.of(settings), odometry, np.array(commands)[:, :INPUTS], flying)
 
 
-def fly_skill(
-    settings: Settings, skill: LearnedModelAndCost, layout: dict[str, Any] | None, seed: int
+def fly_apprentice(
+    settings: Settings, model_and_cost: LearnedModelAndCost, layout: dict[str, Any] | None, seed: int
 ) -> list[FlightSegment]:
-    follower = skill.follower(PriorKnowledge.of(settings), layout, 1)
+    """One episode of the manoeuvre `layout` on the real drone, flown by what has been learned so far."""
+    regulator = model_and_cost.regulator(PriorKnowledge.of(settings), layout, 1)
 
     def act(observation: Observation) -> np.ndarray:
-        thrusts = follower.command(observation.tick, observation.state, observation.flying)
-        follower.reset(~observation.flying)
+        thrusts = regulator.command(observation.tick, observation.state, observation.flying)
+        regulator.reset(~observation.flying)
         return thrusts
 
     return fly_logged(settings, layout, seed, act)

@@ -20,17 +20,19 @@ RATE_LABELS = ("vx (m/s)", "vz (m/s)", "pitch rate (rad/s)")
 PLOTTED_WINDOWS = 12
 
 
-def print_models(told: PriorKnowledge, models: Mapping[str, Model], flights: list[FlightSegment]) -> None:
+def print_models(prior: PriorKnowledge, models: Mapping[str, Model], segments: list[FlightSegment]) -> None:
+    """Print each named model's parameters, and its prediction errors on `segments`."""
     rows = []
     for name, model in models.items():
         fitted = {key: f"{value:.4f}" for key, value in model._asdict().items() if key != "gravity"}
-        errors = zip(RATE_LABELS, prediction_error(told, model, flights), strict=True)
+        errors = zip(RATE_LABELS, prediction_error(prior, model, segments), strict=True)
         rows.append({"variant": name} | fitted | {label: f"{error:.3f}" for label, error in errors})
-    ahead = f"RMS errors {HORIZON * TICK:g} s ahead, wind included, over {seconds(flights):.0f} s of flight"
+    ahead = f"RMS errors {HORIZON * TICK:g} s ahead, wind included, over {seconds(segments):.0f} s of flight"
     print_table(f"models, and their {ahead}", rows)
 
 
 def print_inference(inference: Inference) -> None:
+    """Print each feature's weight, beside the pilot's and the apprentice's expectations of it."""
     columns = zip(FEATURES, inference.weights, inference.pilot, inference.apprentice, strict=True)
     rows = [
         {"feature": name, "weight": f"{weight:.3g}", "pilot": f"{pilot:.3g}", "apprentice": f"{own:.3g}"}
@@ -40,10 +42,10 @@ def print_inference(inference: Inference) -> None:
 
 
 @rc_context(STYLE)
-def prediction_plot(told: PriorKnowledge, models: Mapping[str, Model], flights: list[FlightSegment]) -> bytes:
+def prediction_plot(prior: PriorKnowledge, models: Mapping[str, Model], segments: list[FlightSegment]) -> bytes:
     """Predicted against recorded flight, over the stretch with the most turning."""
-    liveliest = [max(long_enough(flights), key=lambda sortie: np.sum(sortie.states[:, PITCH_RATE] ** 2))]
-    recorded = predictions(told, next(iter(models.values())), liveliest)[1]
+    liveliest = [max(long_enough(segments), key=lambda segment: np.sum(segment.states[:, PITCH_RATE] ** 2))]
+    recorded = predictions(prior, next(iter(models.values())), liveliest)[1]
     count = min(PLOTTED_WINDOWS, len(recorded))
     first = np.convolve(recorded[..., PITCH_RATE].std(axis=1), np.ones(count), "valid").argmax()
     shown = slice(first, first + count)
@@ -54,7 +56,7 @@ def prediction_plot(told: PriorKnowledge, models: Mapping[str, Model], flights: 
         axes.plot(times.ravel(), recorded[shown, :, column].ravel(), ".", color="0.55", ms=3, label="recorded")
         axes.set_ylabel(label)
     for number, (name, model) in enumerate(models.items()):
-        simulated = predictions(told, model, liveliest)[0][shown]
+        simulated = predictions(prior, model, liveliest)[0][shown]
         for axes, column in zip(grid, RATES, strict=True):
             lines = axes.plot(times.T, simulated[..., column].T, color=f"C{number}", linewidth=1.2)
             lines[0].set_label(name)

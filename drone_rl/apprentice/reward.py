@@ -16,26 +16,28 @@ from scipy.signal import lfilter
 from drone_controllers.aerobatics.apprentice import LearnedModelAndCost
 from drone_controllers.aerobatics.cost import ERRORS, FEATURES, emphasis, targets
 from drone_controllers.aerobatics.model import INTEGRAL, INTEGRAL_KEPT, Model, PriorKnowledge
-from drone_rl.apprentice.model_rollouts import draw_winds, rehearse
+from drone_rl.apprentice.model_rollouts import draw_winds, roll_out_in_model
 from drone_rl.apprentice.segments import Demonstration, FlightSegment
 from drone_sim.support.maths import wrap
 from drone_sim.tasks.aerobatics.manoeuvre import Ideal, idealise
 from drone_sim.units import TICK
 from drone_sim.vehicles.planar.state import PITCH
 
-REHEARSALS = 5  # simulated flights for each demonstration, in each round
+ROLLOUTS = 5  # simulated flights for each demonstration, in each round
 MATCHED = 0.03  # the relative mismatch at which the search stops
-BOLDNESS = 2.0  # how far a margin pulls the weights, against their divergence from the last ones
+STEP_SIZE = 2.0  # how far a margin pulls the weights, against their divergence from the last ones
 MOST_FACTOR = 2.0  # by which one step may change a weight
 LEAST_SHARE = 1e-3  # no feature becomes free, which keeps the controller's problem well posed
-LEAST_FEATURE = 1e-12
+LEAST_FEATURE = 1e-12  # added to each expectation, so that their ratios are finite
 
 
 @dataclass(frozen=True)
 class Inference:
-    weights: np.ndarray
-    pilot: np.ndarray  # the feature expectations of each
-    apprentice: np.ndarray
+    """The result of one round."""
+
+    weights: np.ndarray  # (F,), one for each of `FEATURES`
+    pilot: np.ndarray  # (F,); the pilot's feature expectations
+    apprentice: np.ndarray  # (F,); those of the controller designed for `weights`
 
     @property
     def mismatch(self) -> float:
@@ -43,49 +45,49 @@ class Inference:
         return float(np.sqrt(np.mean(np.log(self.apprentice / self.pilot) ** 2)))
 
 
-def features(ideal: Ideal, model: Model, sortie: FlightSegment) -> np.ndarray:
-    """(T, F): each feature on each tick of a sortie, as far as the manoeuvre goes."""
-    wanted = targets(ideal, model)[sortie.start :][: len(sortie.commands)]
-    count, commands = len(wanted), sortie.commands + model.offset
+def features(ideal: Ideal, model: Model, segment: FlightSegment) -> np.ndarray:
+    """(T, F): each feature on each tick of a segment, as far as the manoeuvre goes."""
+    wanted = targets(ideal, model)[segment.start :][: len(segment.commands)]
+    count, commands = len(wanted), segment.commands + model.offset
     last = np.r_[commands[:1], commands[: count - 1]]
     # The rotors' thrusts are not measured, and no feature reads them.
-    errors = np.c_[sortie.states[:count], last, last, np.zeros(count), commands[:count]] - wanted
+    errors = np.c_[segment.states[:count], last, last, np.zeros(count), commands[:count]] - wanted
     errors[:, PITCH] = wrap(errors[:, PITCH].copy())
     errors[:, INTEGRAL] = lfilter([0.0, TICK], [1.0, -INTEGRAL_KEPT], errors[:, PITCH])
-    return (errors @ ERRORS.T) ** 2 * emphasis(ideal)[sortie.start :][:count]
+    return (errors @ ERRORS.T) ** 2 * emphasis(ideal)[segment.start :][:count]
 
 
-class Exercise:
+class DemonstratedManoeuvre:
     """The demonstrations of one manoeuvre, and the same flights for a controller to try."""
 
     def __init__(
-        self, told: PriorKnowledge, model: Model, layout: dict | None, shown: list[FlightSegment], seed: int
+        self, prior: PriorKnowledge, model: Model, layout: dict | None, shown: list[FlightSegment], seed: int
     ) -> None:
-        self.told, self.layout, self.shown = told, layout, shown
-        self.ideal = idealise(layout, told.arena)
-        self.pilot = [features(self.ideal, model, sortie) for sortie in shown]
-        length = len(self.ideal.states) + told.conditions.observation_delay + 1
+        self.prior, self.layout, self.shown = prior, layout, shown
+        self.ideal = idealise(layout, prior.arena)
+        self.pilot = [features(self.ideal, model, segment) for segment in shown]
+        length = len(self.ideal.states) + prior.conditions.observation_delay + 1
         random = np.random.default_rng(seed)
-        self.winds = np.hstack([draw_winds(told, model, each, length, REHEARSALS, random) for each in shown])
+        self.winds = np.hstack([draw_winds(prior, model, each, length, ROLLOUTS, random) for each in shown])
         self.seeds = range(seed, seed + self.winds.shape[1])
 
-    def attempt(self, skill: LearnedModelAndCost) -> list[np.ndarray]:
-        """Like `pilot`: the features on the very ticks of each demonstration."""
-        flown = rehearse(self.told, skill, self.layout, self.winds, self.seeds)
-        each = np.array([features(self.ideal, skill.model, sortie) for sortie in flown])
-        means = each.reshape(len(self.shown), REHEARSALS, -1, len(FEATURES)).mean(axis=1)
+    def attempt(self, model_and_cost: LearnedModelAndCost) -> list[np.ndarray]:
+        """For each demonstration, the controller's (T, F) features on the same ticks, as a mean over its rollouts."""
+        flown = roll_out_in_model(self.prior, model_and_cost, self.layout, self.winds, self.seeds)
+        each = np.array([features(self.ideal, model_and_cost.model, segment) for segment in flown])
+        means = each.reshape(len(self.shown), ROLLOUTS, -1, len(FEATURES)).mean(axis=1)
         return [
-            mean[sortie.start - flown[0].start :][: len(ticks)]
-            for mean, sortie, ticks in zip(means, self.shown, self.pilot, strict=True)
+            mean[segment.start - flown[0].start :][: len(ticks)]
+            for mean, segment, ticks in zip(means, self.shown, self.pilot, strict=True)
         ]
 
 
-def _expectation(flights: Iterable[list[np.ndarray]]) -> np.ndarray:
-    return np.concatenate(list(chain(*flights))).mean(axis=0) + LEAST_FEATURE
+def _expectation(per_manoeuvre: Iterable[list[np.ndarray]]) -> np.ndarray:
+    return np.concatenate(list(chain(*per_manoeuvre))).mean(axis=0) + LEAST_FEATURE
 
 
 def max_margin_step(shares: np.ndarray, excesses: np.ndarray) -> np.ndarray:
-    """Maximise t - KL(w, `shares`) / BOLDNESS over shares w, such that w . excess >= t for each row.
+    """Maximise t - KL(w, `shares`) / STEP_SIZE over shares w, such that w . excess >= t for each row.
 
     A row of `excesses` is one controller's features over the pilot's, less one. Without the divergence, early
     weights fall on a few features, and their controllers fly too badly to be learned from.
@@ -93,7 +95,7 @@ def max_margin_step(shares: np.ndarray, excesses: np.ndarray) -> np.ndarray:
 
     def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
         logs = np.log(point[:-1] / shares)
-        return point[:-1] @ logs / BOLDNESS - point[-1], np.r_[(logs + 1.0) / BOLDNESS, -1.0]
+        return point[:-1] @ logs / STEP_SIZE - point[-1], np.r_[(logs + 1.0) / STEP_SIZE, -1.0]
 
     low = np.minimum(np.maximum(shares / MOST_FACTOR, LEAST_SHARE), shares)
     best = minimize(
@@ -112,24 +114,31 @@ def max_margin_step(shares: np.ndarray, excesses: np.ndarray) -> np.ndarray:
 
 
 def infer_weights(
-    told: PriorKnowledge,
+    prior: PriorKnowledge,
     model: Model,
     demonstrations: Sequence[Demonstration],
     rounds: int,
     first_seed: int,
     progress: Callable[[], None] = lambda: None,
 ) -> Inference:
-    """Alternate the two steps from equal shares, and return the closest match."""
+    """Alternate the two steps from equal shares for at most `rounds`, and return the closest match.
+
+    The rollouts' seeds count up from `first_seed`. `progress` is called after each round.
+    """
     layouts = {repr(each.layout): each.layout for each in demonstrations}.values()
-    exercises = [
-        Exercise(told, model, layout, [d.sortie for d in demonstrations if d.layout == layout], first_seed)
+    manoeuvres = [
+        DemonstratedManoeuvre(
+            prior, model, layout, [d.segment for d in demonstrations if d.layout == layout], first_seed
+        )
         for layout in layouts
     ]
-    pilot = _expectation(exercise.pilot for exercise in exercises)
+    pilot = _expectation(manoeuvre.pilot for manoeuvre in manoeuvres)
     shares, tried = np.full(len(FEATURES), 1.0 / len(FEATURES)), []
     for _ in range(rounds):
-        skill = LearnedModelAndCost(model, shares / pilot)
-        tried.append(Inference(skill.weights, pilot, _expectation(each.attempt(skill) for each in exercises)))
+        model_and_cost = LearnedModelAndCost(model, shares / pilot)
+        tried.append(
+            Inference(model_and_cost.weights, pilot, _expectation(each.attempt(model_and_cost) for each in manoeuvres))
+        )
         progress()
         if tried[-1].mismatch < MATCHED:
             break

@@ -20,17 +20,20 @@ class FlightSegment:
 
 @dataclass(frozen=True)
 class Demonstration:
-    sortie: FlightSegment
+    segment: FlightSegment
     layout: dict[str, Any] | None  # the manoeuvre that the pilot meant to fly
 
 
-def sorties(
-    told: PriorKnowledge, odometry: np.ndarray, commands: np.ndarray, flying: np.ndarray
+def cut_segments(
+    prior: PriorKnowledge, odometry: np.ndarray, commands: np.ndarray, flying: np.ndarray
 ) -> list[FlightSegment]:
-    """Cut a log at its crashes. Row k of each array is from the tick k."""
-    late = told.conditions.command_delay
-    delay = late + told.conditions.observation_delay
-    commands = commands.clip(told.thrust_min, told.thrust_max)
+    """Cut a log into the stretches in which the drone is `flying`, and take out the delays.
+
+    Row k of the (T + 1, 6) `odometry`, the (T, 2) `commands` and the (T + 1,) mask `flying` is from tick k.
+    """
+    late = prior.conditions.command_delay
+    delay = late + prior.conditions.observation_delay
+    commands = commands.clip(prior.thrust_min, prior.thrust_max)
     edges = np.flatnonzero(np.diff(np.r_[0, flying, 0])).reshape(-1, 2).tolist()
     return [
         FlightSegment(odometry[first + delay : end], commands[first : end - delay - 1], first + late)
@@ -39,5 +42,6 @@ def sorties(
     ]
 
 
-def seconds(flights: list[FlightSegment]) -> float:
-    return sum(len(sortie.commands) for sortie in flights) * TICK
+def seconds(segments: list[FlightSegment]) -> float:
+    """The segments' total duration."""
+    return sum(len(segment.commands) for segment in segments) * TICK

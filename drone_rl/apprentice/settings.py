@@ -13,13 +13,17 @@ MODEL, PLOT = "model.json", "model.png"
 Bags = Annotated[list[UserPath], OneOrMany]
 
 
-class Fitting(Section):
+class ModelOptions(Section):
+    """Of `drone-sim train model`."""
+
     bag: Bags = Field(description="recorded flights of one drone, in any task")
     racer: str | None = Field(None, description="whose flight to read, in bags that hold several")
     out: UserPath = Field(description=f"directory for {MODEL} and {PLOT}")
 
 
-class Lesson(Fitting):
+class ApprenticeOptions(ModelOptions):
+    """Of `drone-sim train apprentice`."""
+
     bag: Bags = Field([], description="more flights of the same drone, in any task, for the model alone")
     out: UserPath = Field(description=f"directory for {POLICY} and {PLOT}")
     demos: Bags = Field(description="recorded manoeuvres, for the model and the reward")

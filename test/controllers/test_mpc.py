@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import yaml
 
-from drone_controllers.race.mpc.long_step import differentiate, stride
+from drone_controllers.race.mpc.long_step import differentiate, long_step
 from drone_controllers.race.mpc.problem import knot_cost
 from drone_sim.evaluation.run import Episodes
 from drone_sim.racers.runner import ControllerRunner
@@ -67,22 +67,22 @@ def model():
 
 
 @pytest.mark.parametrize(("ticks", "error"), [(1, 1e-12), (2, 1e-12), (4, 2e-3), (7, 1e-2)])
-def test_a_stride_lands_where_its_ticks_do(model, ticks, error):
+def test_a_long_step_lands_where_its_ticks_do(model, ticks, error):
     state = STATE
     for _ in range(ticks):
         state = step(state, 9.0, 6.0, model, TICK)
-    assert stride(STATE, 9.0, 6.0, ticks * TICK, model) == pytest.approx(state, abs=error)
+    assert long_step(STATE, 9.0, 6.0, ticks * TICK, model) == pytest.approx(state, abs=error)
 
 
 def central_differences(function, point):
     return np.array([function(point + d) - function(point - d) for d in 1e-6 * np.eye(len(point))]).T / 2e-6
 
 
-def test_the_jacobian_of_a_stride_matches_central_differences(model):
+def test_the_jacobian_of_a_long_step_matches_central_differences(model):
     model["drag"], jacobian = 0.1, np.empty((6, 9))
     differentiate(STATE, 9.0, 6.0, 0.07, model, jacobian)
     expected = central_differences(
-        lambda both: np.array(stride(tuple(both[:6]), *both[6:], model)), np.r_[STATE, 9.0, 6.0, 0.07]
+        lambda both: np.array(long_step(tuple(both[:6]), *both[6:], model)), np.r_[STATE, 9.0, 6.0, 0.07]
     )
     assert jacobian == pytest.approx(expected, abs=1e-3)
 

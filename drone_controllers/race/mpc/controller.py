@@ -8,26 +8,25 @@ from pydantic import Field
 from drone_controllers.autopilot import Autopilot, AutopilotParameters
 from drone_controllers.control.guard import emergency_stop
 from drone_controllers.race.mpc.guess import LEG_STEPS, RUN_OUT_STEPS, add_leg, add_run_out, reverse_turn
-from drone_controllers.race.mpc.long_step import LEFT, RIGHT
 from drone_controllers.race.mpc.mesh import constrain, next_gate, pass_tick, remesh
-from drone_controllers.race.mpc.problem import FIRST_MULTIPLIER, follow, improve, reprice, shortfall
-from drone_controllers.race.mpc.records import KNOT, PLAN
-from drone_controllers.race.mpc.walls import resurvey, survey
+from drone_controllers.race.mpc.problem import FIRST_MULTIPLIER, apply_feedback, improve, shortfall, update_multipliers
+from drone_controllers.race.mpc.records import CEILING, FLOOR, HALF_WIDTH, KNOT, PLAN
+from drone_controllers.race.mpc.walls import fit_stop, refit_stops
 from drone_sim.controller import Briefing, Observation
 from drone_sim.support.jit import Record, kernel, records
 from drone_sim.support.maths import wrap
 from drone_sim.units import TICK
 from drone_sim.vehicles.planar.physics import load, store
-from drone_sim.vehicles.planar.state import PITCH, VX, VZ, State, X, Z
+from drone_sim.vehicles.planar.state import LEFT, PITCH, RIGHT, ROTOR_NAMES, VX, VZ, State, X, Z
 
 HORIZON = 60  # steps; a plan that is this long gets no further leg
 CAPACITY = HORIZON + LEG_STEPS + RUN_OUT_STEPS + 15  # knots, with some to spare for splitting steps
-RIVAL_PERIOD = 7  # ticks between the challenges to successive legs
-RIVAL_LEGS = 3
+RIVAL_PERIOD = 7  # ticks between trying one leg's turn the other way round and trying the next leg's
+RIVAL_LEGS = 3  # how many legs are tried so after each pop
 LEAST_REVERSED = 2.2  # rad; a smaller turn is never quicker the other way round
-PATIENCE = 8  # ticks that a gate may stay out of reach at the highest price
+PATIENCE = 8  # ticks that a gate may stay out of reach at the largest multiplier
 LOST = 1.5  # m; a leg that ends this far from its disc is easier to replace than to repair
-RETRY_FIRMNESS = 6.0
+RETRY_FIRMNESS = 6.0  # the factor on a stuck gate's penalty when its leg is planned again
 HOME_PRIOR = 20.0  # the centre of the field counts as this many balloons in the mean of those popped
 
 
@@ -49,6 +48,8 @@ class MpcParameters(AutopilotParameters):
 
 
 class Mpc(Autopilot):
+    """The controller `mpc`. It keeps a plan for each drone; docs/mpc.md describes the method."""
+
     batched = True
     Parameters = MpcParameters
     tasks = ("race",)
@@ -81,13 +82,13 @@ class Mpc(Autopilot):
         radius, box = self.briefing.rules["capture_radius"], self.guard.box
         tuning = {name: value for name, value in parameters.model_dump().items() if name in (PLAN.names or ())}
         if not conditions.calm:
-            # The estimate runs ahead of the referee, so word of a pop comes late.
+            # The estimate runs ahead of the referee, so a pop is reported late.
             late = conditions.command_delay + math.ceil(2.0 * conditions.motor_lag / TICK)
             tuning["grace"] = late + 2
             for name in ("depth", "barrier", "caution"):
                 tuning[name] = getattr(parameters, f"uncertain_{name}")
-        # Leave a balloon in a corner within reach, and a small field some room.
-        room = min(0.6 * radius - box[1], 0.3 * box[0], 0.15 * (box[2] - box[1]))
+        # Limit the clearance, so that a balloon in a corner stays in reach and a small field has room to fly.
+        room = min(0.6 * radius - box[FLOOR], 0.3 * box[HALF_WIDTH], 0.15 * (box[CEILING] - box[FLOOR]))
         thrust_stiffness = 0.1 / (drone.thrust_max - drone.thrust_min) ** 2
         return tuning | {
             "capture_radius": radius,
@@ -100,7 +101,7 @@ class Mpc(Autopilot):
 @kernel
 def _note_pop(plan: Record, knots: np.ndarray, state: State, waypoints: np.ndarray) -> bool:
     """Drop the first gate if its balloon has popped, or is about to be reported so."""
-    moved_on = waypoints[0, 0] != plan.seen_x or waypoints[0, 1] != plan.seen_z
+    moved_on = waypoints[0, X] != plan.seen_x or waypoints[0, Z] != plan.seen_z
     inside = (state[X] - plan.seen_x) ** 2 + (state[Z] - plan.seen_z) ** 2 < plan.capture_radius**2
     popped = plan.awaited == 0 and (moved_on or inside)
     if popped:
@@ -127,13 +128,13 @@ def _carry_over(plan: Record, knots: np.ndarray, model: Record, state: State, wa
     planned = knots[0].state[PITCH]  # a plan counts whole turns, and a measurement does not
     store(knots[0].state, (x, z, planned + wrap(pitch - planned), vx, vz, rate))
     store(knots[0].trial_state, load(knots[0].state))
-    follow(plan, knots[: plan.count], model)
+    apply_feedback(plan, knots[: plan.count], model)
     return math.isfinite(plan.cost)
 
 
 @kernel
 def _stuck_gate(plan: Record, knots: np.ndarray) -> int:
-    """A gate that no price brings into its disc, or -1. Of two that pull against each other, the later."""
+    """A gate that no multiplier brings into its disc, or -1. Of two that pull against each other, the later."""
     stuck = -1
     for k in range(1, plan.count):
         if knots[k].gate and knots[k].stuck > (PATIENCE if stuck < 0 else 0):
@@ -143,12 +144,12 @@ def _stuck_gate(plan: Record, knots: np.ndarray) -> int:
 
 @kernel
 def _extend(plan: Record, knots: np.ndarray, model: Record, waypoints: np.ndarray) -> None:
-    """Keep the legs that still lead through the (P, 2) waypoints, and guess and polish the others."""
+    """Keep the legs that still lead through the (P, 2) waypoints, and plan the others afresh."""
     stuck, gate = _stuck_gate(plan, knots), next_gate(plan, knots, 0)
     kept = end = before = 0  # the legs kept, and the last two of their gates
     while gate and gate != stuck and kept < len(waypoints):
         knot = knots[gate]
-        if knot.waypoint_x != waypoints[kept, 0] or knot.waypoint_z != waypoints[kept, 1] or shortfall(knot) > LOST:
+        if knot.waypoint_x != waypoints[kept, X] or knot.waypoint_z != waypoints[kept, Z] or shortfall(knot) > LOST:
             break
         kept, before, end, gate = kept + 1, end, gate, next_gate(plan, knots, gate)
     if end and not gate and (kept == len(waypoints) or end >= HORIZON or knots[end].partial):
@@ -157,9 +158,9 @@ def _extend(plan: Record, knots: np.ndarray, model: Record, waypoints: np.ndarra
     for leg in range(kept, len(waypoints)):
         if plan.count > HORIZON or (leg and knots[plan.count - 1].partial):
             break
-        add_leg(plan, knots, model, waypoints[leg, 0], waypoints[leg, 1])
+        add_leg(plan, knots, model, waypoints[leg, X], waypoints[leg, Z])
     if gate == stuck:
-        # Two near gates can save time by merging outside their discs. Stiffer springs keep them apart.
+        # Two near gates can save time by merging outside their discs. A stiffer penalty keeps them apart.
         for k in (end, next_gate(plan, knots, end)):
             knots[k].firmness, knots[k].multiplier, knots[k].stuck = RETRY_FIRMNESS, FIRST_MULTIPLIER, 0
     add_run_out(plan, knots, model)
@@ -169,7 +170,7 @@ def _extend(plan: Record, knots: np.ndarray, model: Record, waypoints: np.ndarra
 
 
 @kernel
-def _challenge(plan: Record, knots: np.ndarray, rival: np.ndarray, model: Record, leg: int) -> None:
+def _try_reversed_turn(plan: Record, knots: np.ndarray, rival: np.ndarray, model: Record, leg: int) -> None:
     """Try a leg's turn the other way round, which no small step could find, and keep the better plan."""
     start, gate = 0, next_gate(plan, knots, 0)
     for _ in range(leg):
@@ -181,7 +182,7 @@ def _challenge(plan: Record, knots: np.ndarray, rival: np.ndarray, model: Record
         rival[k] = knots[k]
     reverse_turn(rival[start : plan.count], model, gate - start)
     for k in range(start, plan.count):
-        survey(plan, rival[k], model)
+        fit_stop(plan, rival[k], model)
     cost, damping, plan.damping = plan.cost, plan.damping, 1.0
     on_the_changed_part = 2 * plan.rival_iterations // 3
     improve(plan, rival[start : plan.count], model, on_the_changed_part)
@@ -197,20 +198,21 @@ def _challenge(plan: Record, knots: np.ndarray, rival: np.ndarray, model: Record
 def _race(
     plan: Record, knots: np.ndarray, rival: np.ndarray, model: Record, state: State, waypoints: np.ndarray
 ) -> tuple[float, float]:
+    """One tick for one drone: update its plan, and return the first step's thrusts. `rival` is spare knots."""
     if plan.count == 0 or not _carry_over(plan, knots, model, state, waypoints):
         plan.count = 1
         store(knots[0].state, state)
-    plan.seen_x, plan.seen_z = waypoints[0, 0], waypoints[0, 1]
+    plan.seen_x, plan.seen_z = waypoints[0, X], waypoints[0, Z]
     first = min(plan.awaited, 1)
     _extend(plan, knots, model, waypoints[first : first + plan.legs])
-    resurvey(plan, knots, model)
+    refit_stops(plan, knots, model)
     improve(plan, knots[: plan.count], model, plan.iterations)
     if not math.isfinite(plan.cost):
         plan.count = 0
         return emergency_stop(state, model, plan.box)
     if plan.rival_iterations and plan.age % RIVAL_PERIOD == 1 and plan.age < RIVAL_LEGS * RIVAL_PERIOD:
-        _challenge(plan, knots, rival, model, plan.age // RIVAL_PERIOD)
-    reprice(knots[: plan.count])
+        _try_reversed_turn(plan, knots, rival, model, plan.age // RIVAL_PERIOD)
+    update_multipliers(knots[: plan.count])
     plan.age += 1
     return knots[0].input[LEFT], knots[0].input[RIGHT]
 
@@ -225,9 +227,9 @@ def _race_all(
     waypoints: np.ndarray,
     flying: np.ndarray,
 ) -> np.ndarray:
-    thrusts = np.zeros((len(states), 2))
+    thrusts = np.zeros((len(states), len(ROTOR_NAMES)))
     for i in range(len(states)):
         if flying[i]:
             left, right = _race(plans[i], knots[i], rival, models[i], load(states[i]), waypoints[i])
-            thrusts[i, 0], thrusts[i, 1] = left, right
+            thrusts[i, LEFT], thrusts[i, RIGHT] = left, right
     return thrusts

@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from drone_controllers.race.mpc.long_step import DURATION, LEFT, RIGHT, stride
+from drone_controllers.race.mpc.long_step import DURATION, long_step
 from drone_sim.support.jit import Record, kernel
 from drone_sim.support.maths import clip
 from drone_sim.units import TICK
 from drone_sim.vehicles.planar.physics import load, store
+from drone_sim.vehicles.planar.state import LEFT, RIGHT
 
 # Lengths of steps, in units of `plan.stride`.
 LONGEST, SPLIT_ABOVE = 2.2, 2.0
 JOIN_BELOW, FIRST_LEG_JOIN_BELOW = 1.8, 0.8  # for two steps together
 
-GATE_WEIGHT = 3.0  # s/m²
+GATE_WEIGHT = 3.0  # s/m²; the penalty on a distant gate that lies outside its disc
 DEPTH_GROWTH, DEPTH_GROWS_FOR = 5.0, 0.5  # 1/s and s; a gate that is further off aims deeper
 
 
@@ -27,7 +28,7 @@ def next_gate(plan: Record, knots: np.ndarray, after: int) -> int:
 
 @kernel
 def _absorb(knot: Record, following: Record, time: float) -> None:
-    """Lengthen a step by the first `time` of the next, keeping each rotor's impulse."""
+    """Lengthen a step by the first `time` seconds of the next, keeping each rotor's impulse."""
     knot.input[DURATION] += time
     share = time / max(knot.input[DURATION], 1e-12)
     for rotor in (LEFT, RIGHT):
@@ -36,12 +37,14 @@ def _absorb(knot: Record, following: Record, time: float) -> None:
 
 @kernel
 def _begin_later(knot: Record, model: Record, time: float) -> None:
-    store(knot.state, stride(load(knot.state), knot.input[LEFT], knot.input[RIGHT], time, model))
+    """Cut the first `time` seconds off a step."""
+    store(knot.state, long_step(load(knot.state), knot.input[LEFT], knot.input[RIGHT], time, model))
     knot.input[DURATION] -= time
 
 
 @kernel
 def _join(plan: Record, knots: np.ndarray, index: int) -> None:
+    """Merge step `index` with the next."""
     _absorb(knots[index], knots[index + 1], knots[index + 1].input[DURATION])
     plan.count -= 1
     for k in range(index + 1, plan.count):
@@ -50,6 +53,7 @@ def _join(plan: Record, knots: np.ndarray, index: int) -> None:
 
 @kernel
 def _split(plan: Record, knots: np.ndarray, model: Record, index: int) -> None:
+    """Cut step `index` into halves."""
     for k in range(plan.count, index, -1):
         knots[k] = knots[k - 1]
     plan.count += 1
@@ -112,7 +116,7 @@ def constrain(plan: Record, knots: np.ndarray, model: Record) -> None:
         knot, following = knots[k], knots[k + 1]
         knot.low[LEFT] = knot.low[RIGHT] = model.thrust_min
         knot.high[LEFT] = knot.high[RIGHT] = model.thrust_max
-        # The first step is flown for a whole tick. A pop waits for a tick, and the next pop for another.
+        # The first step is flown for a whole tick. Pops are judged once a tick, so a leg's first step takes two.
         knot.low[DURATION] = TICK if k == 0 else 2.0 * TICK if knot.gate else 0.0
         knot.high[DURATION] = LONGEST * plan.stride
         duration = knot.input[DURATION] = clip(knot.input[DURATION], knot.low[DURATION], knot.high[DURATION])
@@ -123,5 +127,5 @@ def constrain(plan: Record, knots: np.ndarray, model: Record) -> None:
             depth = plan.depth * (1.0 + DEPTH_GROWTH * min(time, DEPTH_GROWS_FOR))
             following.depth = min(depth, 0.7 * plan.capture_radius)
             following.radius = plan.capture_radius - following.depth
-            # A near gate is harder to move, so it takes a stiffer spring to hold it as closely.
+            # A near gate is harder to move, so it takes a stiffer penalty to hold it as closely.
             following.weight = GATE_WEIGHT * following.firmness * (1.0 + 1.0 / (time + 0.1) ** 2)

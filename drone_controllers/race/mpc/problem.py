@@ -1,6 +1,6 @@
 """The race as an optimal control problem, with its cost in seconds, and iLQR iterations on it.
 
-Every step is a stride whose duration is an input, so the cost is mostly the sum of those inputs. Gates are
+Every step is a long step whose duration is an input, so the cost is mostly the sum of those inputs. Gates are
 held in their discs by an augmented Lagrangian, and the walls by a penalty. A cost on the final state stands
 in for the balloons that are not yet visible.
 """
@@ -10,16 +10,16 @@ import math
 import numpy as np
 
 from drone_controllers.ilqr import adopt, backward_pass, judge, searching, steer
-from drone_controllers.race.mpc.long_step import DURATION, LEFT, RIGHT, differentiate, stride
-from drone_controllers.race.mpc.records import INPUTS, STATES
+from drone_controllers.race.mpc.long_step import DURATION, INPUTS, STATES, differentiate, long_step
+from drone_controllers.race.mpc.records import CEILING, FLOOR, HALF_WIDTH
 from drone_controllers.race.mpc.walls import reach
 from drone_sim.support.jit import Record, kernel
 from drone_sim.support.maths import clip
 from drone_sim.vehicles.planar.physics import load, store
-from drone_sim.vehicles.planar.state import PITCH, PITCH_RATE, VX, VZ, X, Z
+from drone_sim.vehicles.planar.state import LEFT, PITCH, PITCH_RATE, RIGHT, VX, VZ, X, Z
 
 EVENNESS = 1.0  # 1/s; the weight on squared durations, which shares a leg's time among its steps
-WALL_WEIGHT = 0.2  # s/m²
+WALL_WEIGHT = 0.2  # s/m²; on an emergency stop's reach into the wall clearance
 SPIN_WEIGHT = 5e-4  # s³, on the final pitch rate
 HOME_LEAD = 0.4  # s of coasting before the distance from home is taken
 HOME_REACH = 8.0  # m, beyond which that distance costs linearly
@@ -30,7 +30,7 @@ MULTIPLIER_RATE = 0.3  # of the textbook update, which assumes a converged solve
 
 @kernel
 def _square(knot: Record, weight: float, error: float, i: int, j: int, share: float, expand: bool) -> float:
-    """Half the weighted square of an error that grows with entry `i`, and `share` times as fast with `j`."""
+    """The cost `weight * error**2 / 2`, of an error whose slope is 1 by state `i` and `share` by state `j`."""
     if expand:
         knot.gradient[i] += weight * error
         knot.gradient[j] += weight * error * share
@@ -43,7 +43,7 @@ def _square(knot: Record, weight: float, error: float, i: int, j: int, share: fl
 
 @kernel
 def shortfall(gate: Record) -> float:
-    """How far outside its disc a gate lies; negative inside."""
+    """How many metres outside its disc a gate lies; negative inside."""
     return math.sqrt((gate.state[X] - gate.goal_x) ** 2 + (gate.state[Z] - gate.goal_z) ** 2) - gate.radius
 
 
@@ -67,8 +67,8 @@ def _gate_cost(gate: Record, expand: bool) -> float:
 def _wall_cost(plan: Record, knot: Record, expand: bool) -> float:
     x, z = reach(knot, load(knot.trial_state))
     clearance, cost = plan.wall_clearance, 0.0
-    beyond_x = x - clip(x, clearance - plan.box[0], plan.box[0] - clearance)
-    beyond_z = z - clip(z, plan.box[1] + clearance, plan.box[2] - clearance)
+    beyond_x = x - clip(x, clearance - plan.box[HALF_WIDTH], plan.box[HALF_WIDTH] - clearance)
+    beyond_z = z - clip(z, plan.box[FLOOR] + clearance, plan.box[CEILING] - clearance)
     if beyond_x != 0.0:
         cost += _square(knot, WALL_WEIGHT, beyond_x, X, VX, knot.lead_x, expand)
     if beyond_z != 0.0:
@@ -117,7 +117,10 @@ def _input_cost(plan: Record, knot: Record, expand: bool) -> float:
 
 @kernel
 def knot_cost(plan: Record, knot: Record, final: bool, expand: bool) -> float:
-    """The cost of a knot's trial state and input. With `expand`, its derivatives are added to the knot's."""
+    """The cost, in seconds, of a knot's trial state and input. `final` says that it is the plan's last.
+
+    With `expand`, the cost's derivatives are added to the knot's `gradient` and `hessian`.
+    """
     cost = _final_cost(plan, knot, expand) if final else _input_cost(plan, knot, expand)
     if knot.gate:
         cost += _gate_cost(knot, expand)
@@ -126,7 +129,7 @@ def knot_cost(plan: Record, knot: Record, final: bool, expand: bool) -> float:
 
 @kernel
 def _expand(plan: Record, knots: np.ndarray, model: Record) -> None:
-    """The cost of the trajectory, and the derivatives at each knot."""
+    """Set the trajectory's cost, and the derivatives at each knot."""
     plan.cost = 0.0
     for k in range(len(knots)):
         knot, final = knots[k], k == len(knots) - 1
@@ -140,10 +143,10 @@ def _expand(plan: Record, knots: np.ndarray, model: Record) -> None:
         plan.cost += knot_cost(plan, knot, final, True)
         if not final:
             differentiate(load(knot.state), left, right, duration, model, knot.jacobian)
-            # Time has no curvature of its own. The one that matters comes from the dynamics:
-            # thrust turned away from its best direction loses its worth by the cosine.
-            worth = math.sqrt(knot.costate[VX] ** 2 + knot.costate[VZ] ** 2)
-            knot.hessian[PITCH, PITCH] += worth * duration * abs(left + right) / model.mass
+            # The cost is nearly linear, so add the one second-order term of the dynamics that matters:
+            # thrust that is turned from its best direction helps only by the cosine of the angle.
+            costate_size = math.sqrt(knot.costate[VX] ** 2 + knot.costate[VZ] ** 2)
+            knot.hessian[PITCH, PITCH] += costate_size * duration * abs(left + right) / model.mass
 
 
 @kernel
@@ -156,13 +159,13 @@ def _roll_out(plan: Record, knots: np.ndarray, model: Record) -> float:
         if not final:
             steer(plan, knot)
             inputs = knot.trial_input
-            state = stride(state, inputs[LEFT], inputs[RIGHT], inputs[DURATION], model)
+            state = long_step(state, inputs[LEFT], inputs[RIGHT], inputs[DURATION], model)
         cost += knot_cost(plan, knot, final, False)
     return cost
 
 
 @kernel
-def follow(plan: Record, knots: np.ndarray, model: Record) -> None:
+def apply_feedback(plan: Record, knots: np.ndarray, model: Record) -> None:
     """Move the trajectory to where its own feedback leads from the first knot's trial state."""
     adopt(plan, knots, _roll_out(plan, knots, model))
 
@@ -178,11 +181,11 @@ def improve(plan: Record, knots: np.ndarray, model: Record, iterations: int) -> 
 
 
 @kernel
-def reprice(knots: np.ndarray) -> None:
-    """Move each gate's multiplier toward the price at which the plan just touches its disc."""
+def update_multipliers(knots: np.ndarray) -> None:
+    """Move each gate's multiplier toward the value at which the plan just touches its disc."""
     for k in range(len(knots)):
         gate = knots[k]
         if gate.gate:
-            price = gate.multiplier + MULTIPLIER_RATE * gate.weight * shortfall(gate)
-            gate.multiplier = clip(price, 0.0, MOST_MULTIPLIER)
-            gate.stuck = gate.stuck + 1 if price > MOST_MULTIPLIER and shortfall(gate) > gate.depth else 0
+            multiplier = gate.multiplier + MULTIPLIER_RATE * gate.weight * shortfall(gate)
+            gate.multiplier = clip(multiplier, 0.0, MOST_MULTIPLIER)
+            gate.stuck = gate.stuck + 1 if multiplier > MOST_MULTIPLIER and shortfall(gate) > gate.depth else 0

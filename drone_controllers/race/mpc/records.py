@@ -6,35 +6,60 @@ A leg ends at a gate: a knot that must lie in a balloon's disc. After the last g
 import numpy as np
 
 from drone_controllers.ilqr import knot_fields, solver_fields
-from drone_sim.support.jit import fields
+from drone_controllers.race.mpc.long_step import INPUTS, STATES
 
-STATES, INPUTS = 6, 3
+HALF_WIDTH, FLOOR, CEILING = range(3)  # m; the first entries of the wall guard's box
 
 KNOT = np.dtype(
     [
         *knot_fields(STATES, INPUTS),
-        ("gate", int),
-        ("partial", int),  # the gate's goal is only on the way to a balloon too far for one leg
-        ("stuck", int),  # ticks for which the gate has been out of reach at the highest price
-        *fields(float, "waypoint_x waypoint_z"),  # the balloon that the gate stands for
-        *fields(float, "goal_x goal_z radius depth"),  # its disc, which is `depth` smaller than the balloon
-        *fields(float, "weight firmness multiplier"),  # its augmented Lagrangian; firmness scales the weight
-        *fields(float, "lead_x lead_z offset_x offset_z"),  # how far an emergency stop from here would reach
+        ("gate", int),  # 1 if the knot ends a leg; the fields up to `multiplier` matter only then
+        ("partial", int),  # 1 if the goal is only on the way to a balloon too far for one leg
+        ("stuck", int),  # ticks for which the gate has been out of reach at the largest multiplier
+        ("waypoint_x", float),  # m; the balloon that the gate stands for
+        ("waypoint_z", float),  # m
+        ("goal_x", float),  # m; the centre of the gate's disc
+        ("goal_z", float),  # m
+        ("radius", float),  # m; of the disc
+        ("depth", float),  # m; the capture radius less `radius`
+        ("weight", float),  # s/m²; the augmented Lagrangian's penalty on lying outside the disc
+        ("firmness", float),  # a factor in `weight`, raised when a stuck leg is planned again
+        ("multiplier", float),  # s/m; the Lagrange multiplier
+        # On each axis, an emergency stop from here reaches position + lead * velocity + offset.
+        ("lead_x", float),  # s
+        ("lead_z", float),  # s
+        ("offset_x", float),  # m
+        ("offset_z", float),  # m
     ]
 )
 
 PLAN = np.dtype(
     [
         *solver_fields(STATES, INPUTS),
-        *fields(int, "legs iterations fresh_iterations rival_iterations"),
-        *fields(float, "stride depth barrier caution wall_clearance speed_weight home_weight capture_radius"),
-        ("box", float, 4),  # the guard's: half width, floor, ceiling, share
+        # From `MpcParameters`, with the `uncertain_` values unless conditions are calm.
+        ("legs", int),  # the most balloons to plan through
+        ("iterations", int),  # on every tick
+        ("fresh_iterations", int),  # on a new leg
+        ("rival_iterations", int),  # on a turn made the other way
+        ("stride", float),  # s; the usual length of a step
+        ("depth", float),  # m inside a balloon's edge to aim
+        ("barrier", float),  # s; the weight of the inputs' log barrier
+        ("caution", float),  # how many emergency stops must fit before a wall
+        ("wall_clearance", float),  # m kept inside `box`
+        ("speed_weight", float),  # s³/m²; on the final speed
+        ("home_weight", float),  # s/m²; on the final distance from home
+        # From the briefing.
+        ("capture_radius", float),  # m
+        ("box", float, 4),  # the wall guard's limits
+        ("grace", int),  # ticks by which the referee's report of a pop may trail the estimated state
+        # Changed in flight.
         ("count", int),  # knots in use; 0 when there is no plan
         ("age", int),  # ticks since the last pop
-        ("popped", int),
-        ("grace", int),  # ticks by which word of a pop may trail the estimated state
-        ("awaited", int),  # how many of those are left
-        *fields(float, "seen_x seen_z"),  # the current waypoint of the last tick
-        *fields(float, "home_x home_z"),  # the mean of the balloons popped: the best guess at an unseen one
+        ("popped", int),  # balloons since the spawn
+        ("awaited", int),  # ticks of `grace` left for a pop that is not yet reported
+        ("seen_x", float),  # m; the current waypoint of the last tick
+        ("seen_z", float),  # m
+        ("home_x", float),  # m; the mean of the balloons popped, which is the best guess at an unseen one
+        ("home_z", float),  # m
     ]
 )

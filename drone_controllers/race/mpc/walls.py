@@ -7,13 +7,14 @@ of the walls is the furthest point of that stop, modelled on each axis as positi
 import numpy as np
 
 from drone_controllers.control.guard import STOP_TICKS, emergency_stop
+from drone_controllers.race.mpc.records import CEILING, FLOOR, HALF_WIDTH
 from drone_sim.support.jit import Record, kernel
 from drone_sim.units import TICK
 from drone_sim.vehicles.planar.physics import load, step
 from drone_sim.vehicles.planar.state import VX, VZ, State, X, Z
 
 NEAR = 2.5  # m from a wall
-NEAR_PERIOD, FAR_PERIOD = 6, 24  # ticks between two surveys of a knot whose stop ends that near, or does not
+NEAR_PERIOD, FAR_PERIOD = 6, 24  # ticks between fits of a knot whose stop ends within NEAR, and of any other
 
 
 @kernel
@@ -24,12 +25,12 @@ def reach(knot: Record, state: State) -> tuple[float, float]:
 
 
 @kernel
-def survey(plan: Record, knot: Record, model: Record) -> None:
+def fit_stop(plan: Record, knot: Record, model: Record) -> None:
     """Fit the knot's leads and offsets to an emergency stop from its state.
 
     The stop is stretched by `plan.caution`, since its reach changes quickly between knots, and with the wind.
     """
-    state, middle = load(knot.state), 0.5 * (plan.box[1] + plan.box[2])
+    state, middle = load(knot.state), 0.5 * (plan.box[FLOOR] + plan.box[CEILING])
     start_x, start_z = furthest_x, furthest_z = state[X], state[Z]
     knot.lead_x = knot.lead_z = 0.0
     for tick in range(1, STOP_TICKS):
@@ -48,10 +49,10 @@ def survey(plan: Record, knot: Record, model: Record) -> None:
 
 
 @kernel
-def resurvey(plan: Record, knots: np.ndarray, model: Record) -> None:
-    """Survey the few knots whose turn it is, since a simulated stop costs more than a step of the solver."""
+def refit_stops(plan: Record, knots: np.ndarray, model: Record) -> None:
+    """Refit only a few knots on each tick, in rotation, since a simulated stop costs more than a step of the solver."""
     box, tick = plan.box, plan.age
     for k in range(tick % NEAR_PERIOD, plan.count, NEAR_PERIOD):
         x, z = reach(knots[k], load(knots[k].state))
-        if (k - tick) % FAR_PERIOD == 0 or min(box[0] - abs(x), z - box[1], box[2] - z) < NEAR:
-            survey(plan, knots[k], model)
+        if (k - tick) % FAR_PERIOD == 0 or min(box[HALF_WIDTH] - abs(x), z - box[FLOOR], box[CEILING] - z) < NEAR:
+            fit_stop(plan, knots[k], model)

@@ -18,9 +18,9 @@ from drone_sim.units import TICK, TICK_RATE, ticks
 from drone_sim.vehicles.planar.state import PITCH, X, Z
 
 DEFAULT_MANOEUVRE = "flips"
-LEAST_PERIOD, MAX_SECONDS = 0.1, 300.0
+LEAST_PERIOD, MAX_SECONDS = 0.1, 300.0  # s; of one repetition, and of the whole manoeuvre
 MAX_TURN_RATE = math.pi / 2 / TICK  # rad/s; much faster, and a turn cannot be followed from tick to tick
-TO_SI = np.array([1.0, 1.0, math.radians(1.0)])
+TO_SI = np.array([1.0, 1.0, math.radians(1.0)])  # factors on a keyframe's x, z and pitch, or on their rates
 
 
 class Keyframe(Section):
@@ -43,10 +43,12 @@ class Manoeuvre(Section):
 
     @property
     def period(self) -> float:
+        """The seconds that one repetition lasts."""
         return self.keyframes[-1].time
 
     @property
     def seconds(self) -> float:
+        """The whole length, with the lead-in."""
         return self.lead_in + self.repetitions * self.period
 
     @model_validator(mode="after")

@@ -176,9 +176,9 @@ def test_the_synthetic_pilot_takes_a_new_style_in_flight(write):
             for style in ("tight", "smooth")
         )
     )
-    assert not np.allclose(tight.follower.plan.inputs, smooth.follower.plan.inputs)
+    assert not np.allclose(tight.regulator.plan.inputs, smooth.regulator.plan.inputs)
     tight.retune(smooth.parameters)
-    assert np.array_equal(tight.follower.plan.inputs, smooth.follower.plan.inputs)
+    assert np.array_equal(tight.regulator.plan.inputs, smooth.regulator.plan.inputs)
 
 
 def test_ros_gives_the_same_flights_and_its_bag_trains_an_apprentice(ros, cli, tmp_path):
