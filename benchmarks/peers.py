@@ -1,4 +1,4 @@
-"""Stable-Baselines3 and SBX on our environments, with their policies in our format so that one judge scores all."""
+"""Stable-Baselines3 and SBX on our environments, with their policies in our format so that all are scored alike."""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -54,7 +54,7 @@ class OurVecEnv(VecEnv):
 
 
 def shared_settings(recipe: Any) -> dict[str, Any]:
-    """A recipe of ours in the peers' words."""
+    """Our hyperparameters, as keyword arguments for the peers."""
     return {
         "learning_rate": recipe.learning_rate,
         "buffer_size": recipe.replay,

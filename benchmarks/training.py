@@ -13,19 +13,27 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 from common import IMAGES
 
 UNTIMED_UPDATES = 5  # SBX compiles again on its second
-# The trainer, the preview, the score to pass, and the seconds after which to give up
+
+
+class Case(NamedTuple):
+    trainer: str  # sac, dqn, or a peer's module
+    preview: int  # waypoints shown when the policy is scored
+    goal: float  # balloons; the score to pass
+    limit: float  # seconds of training after which to give up
+
+
 CASES = {
-    "sac": ("sac", 1, 60.5, 60),
-    "dqn": ("dqn", 1, 60.5, 60),
-    "sac to 100": ("sac", 5, 100, 120),
-    "sbx, our settings": ("sbx", 1, 60.5, 120),
-    "sb3, our settings": ("stable_baselines3", 1, 60.5, 120),
-    "sb3, its defaults": ("stable_baselines3", 1, 60.5, 60),
+    "sac": Case("sac", 1, 60.5, 60),
+    "dqn": Case("dqn", 1, 60.5, 60),
+    "sac to 100": Case("sac", 5, 100, 120),
+    "sbx, our settings": Case("sbx", 1, 60.5, 120),
+    "sb3, our settings": Case("stable_baselines3", 1, 60.5, 120),
+    "sb3, its defaults": Case("stable_baselines3", 1, 60.5, 60),
 }
 
 
@@ -39,6 +47,7 @@ class Stopwatch:
         self.start_up, self.seconds, self.due, self.last = 0.0, 0.0, 0.2, 0.0
 
     def goes_on(self, updates: int, policy: Callable[[], Any]) -> bool:
+        """Call after each step, with the updates so far and a function that exports the policy. False means stop."""
         from drone_rl.training.run import validate_policy
         from drone_rl.training.settings import RunOptions
         from drone_sim.policy_file import write_policy
@@ -69,7 +78,7 @@ def run(case: str, seed: int, watch: Stopwatch) -> None:
     from drone_rl.training.settings import DqnHyperparameters, SacHyperparameters, shipped_recipe
     from drone_sim.policy_file import Policy
 
-    trainer = CASES[case][0]
+    trainer = CASES[case].trainer
     agent, model = (DqnAgent, DqnHyperparameters) if trainer == "dqn" else (SacAgent, SacHyperparameters)
     recipe: Any = model.model_validate(shipped_recipe(agent.controller, "race"))
     if trainer in ("sac", "dqn"):
@@ -99,7 +108,7 @@ def plot(runs: dict[str, list[dict[str, Any]]]) -> None:
         axes = figure.subplots()
         for number, (case, seeds) in enumerate(runs.items()):
             for seed, each in enumerate(seeds):
-                label = None if seed else f"{case} (preview {CASES[case][1]})"
+                label = None if seed else f"{case} (preview {CASES[case].preview})"
                 axes.plot(*zip(*each["curve"], strict=True), color=f"C{number}", alpha=0.7, label=label)
         axes.axhline(60.5, color="0.3", linestyle=":", label="the original game's SAC")
         axes.set(xscale="log", xlabel="seconds of training", ylabel="balloons")
@@ -128,7 +137,7 @@ def main() -> None:
         command = [sys.executable, __file__, case, "--worker"]
         outputs = (subprocess.check_output([*command, str(seed), str(time.time())]) for seed in range(count))
         runs[case] = [json.loads(output.splitlines()[-1]) for output in outputs]
-        ends, goal = [each["curve"][-1] for each in runs[case]], CASES[case][2]
+        ends, goal = [each["curve"][-1] for each in runs[case]], CASES[case].goal
         rows.append(
             {
                 "what": case,

@@ -15,32 +15,39 @@ from drone_rl.training.settings import Hyperparameters, RunOptions
 
 
 class Agent(ABC):
+    """An algorithm's networks, with its rules for acting and for learning."""
+
     controller: ClassVar[str]  # the registered controller that flies what it exports
 
     def __init__(self, recipe: Hyperparameters, spaces: tuple[Box, Any], seed: int, device: torch.device) -> None:
+        """`spaces` are those of one drone's observations and actions."""
         self.device = device
-        self.spaces = spaces  # of what `perceive` gives, and of actions
+        self.spaces = spaces  # of the observations that `perceive` returns, and of actions
         self.dtype = _precision(recipe.precision, device)
         self.generator = torch.Generator(device).manual_seed(seed)
         self.networks: list[Mlp] = []
         self.metrics: dict[str, torch.Tensor | float] = {}  # of the latest update; their means are logged
 
     def network(self, sizes: list[int], copies: int = 1, leak: float = 0.0) -> Mlp:
+        """Make a network with random weights, which checkpoints will store. The arguments are those of `Mlp`."""
         network = Mlp(sizes, copies, self.device, self.dtype, leak)
         network.initialise(self.generator)
         self.networks.append(network)
         return network
 
     def prepare(self, job: RunOptions, log: Callable[[str, float, int], None]) -> None:  # noqa: B027
-        """Whatever a new run learns before it gathers experience. `log` takes a name, a value and a step."""
+        """Pretrain, before a new run gathers experience. `log` takes a name, a value and a step."""
 
     def perceive(self, observations: np.ndarray, fresh: np.ndarray, progress: float) -> np.ndarray:
-        """What to act on and to replay, from each step's observations. `fresh` marks an episode's first."""
+        """Turn the environment's observations, (drones, values), into those that the agent acts on and stores.
+
+        `fresh`, (drones,), is true on an episode's first step. `progress` is the share of the budget spent.
+        """
         return observations
 
     @abstractmethod
     def explore(self, observations: torch.Tensor, steps: int) -> np.ndarray:
-        """Actions to gather experience with, after `steps` decisions in all."""
+        """An exploring action for each row of `observations`. `steps` counts all drones' decisions so far."""
 
     @abstractmethod
     def update(self, replay: Replay, number: int, progress: float) -> None:
@@ -51,7 +58,7 @@ class Agent(ABC):
         """The tensors of a policy file."""
 
     def memory(self) -> dict[str, torch.Tensor]:
-        """Every tensor that changes, for a checkpoint to copy out of and into."""
+        """Every tensor that training changes, by name. A checkpoint saves them, and restores them in place."""
         return {f"network{number}": network.weights for number, network in enumerate(self.networks)}
 
 

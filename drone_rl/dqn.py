@@ -1,4 +1,8 @@
-"""Deep Q-learning (Mnih et al., 2015). Double, Dueling, prioritised replay and n-step are switches."""
+"""Deep Q-learning (Mnih et al., 2015). Double, Dueling, prioritised replay and n-step are switches.
+
+The loss is written as in the paper, with its gradient below it. Training calls only the gradient, which is faster
+than autograd, and the tests check it against autograd of the loss. In shapes, B is the batch size.
+"""
 
 import numpy as np
 import torch
@@ -10,8 +14,27 @@ from drone_rl.mlp import Adam
 from drone_rl.replay import Replay, Sample
 from drone_rl.training.settings import DqnHyperparameters
 
+FIRST_IMPORTANCE_EXPONENT = 0.4  # β of prioritised replay, which rises to 1 over the run
+
+
+def td_loss(values: Tensor, target: Tensor, weights: Tensor | None) -> Tensor:
+    """L = E[½ (Q(s, a) - y)²], except that an error larger than 1 counts linearly: Huber's loss.
+
+    `values` is Q(s, a), `target` is y, and `weights` the importance weights if any; all are (B,).
+    """
+    losses = torch.nn.functional.huber_loss(values, target, reduction="none")
+    return (losses if weights is None else weights * losses).mean()
+
+
+def td_loss_gradient(errors: Tensor, weights: Tensor | None) -> Tensor:
+    """d td_loss / d values, (B,), given `errors`, which is values - target."""
+    gradient = errors.clamp(-1, 1)
+    return (gradient if weights is None else gradient * weights) / len(errors)
+
 
 class DqnAgent(Agent):
+    """A network that values each discrete action, and explores by ε-greedy."""
+
     controller = "dqn"
 
     def __init__(
@@ -29,6 +52,7 @@ class DqnAgent(Agent):
         self.adam = Adam(self.online, recipe.weight_decay, recipe.momentum)
 
     def values(self, observations: Tensor) -> Tensor:
+        """Q(s, ·) by the online network, (B, actions)."""
         return self.online.forward(observations)[0] @ self.head
 
     def explore(self, observations: Tensor, steps: int) -> np.ndarray:
@@ -39,23 +63,27 @@ class DqnAgent(Agent):
         return torch.where(chance < epsilon, (pick * self.actions).long(), greedy).cpu().numpy()
 
     def update(self, replay: Replay, number: int, progress: float) -> None:
-        errors = self.gradient(replay.sample(0.4 + 0.6 * progress))
+        exponent = FIRST_IMPORTANCE_EXPONENT + (1 - FIRST_IMPORTANCE_EXPONENT) * progress
+        errors = self.gradient(replay.sample(exponent))
         self.adam.step(self.recipe.rate_at(progress), number)
         self.target.follow(self.online, self.recipe.target_rate)
         if self.recipe.priority:
             replay.prioritise(errors)
 
-    def gradient(self, sample: Sample) -> Tensor:
-        """Of the Huber loss against the Bellman target. Returns the errors."""
-        following = self.target.forward(sample.following)[0] @ self.head
-        best = (self.values(sample.following) if self.recipe.double else following).argmax(1, keepdim=True)
-        target = torch.addcmul(sample.returns, sample.discounts, following.gather(1, best)[:, 0])
+    def bellman_target(self, sample: Sample) -> Tensor:
+        """y = r + discount * max Q(s', ·) by the target network, (B,). With Double, `online` picks the action."""
+        next_values = self.target.forward(sample.next_observations)[0] @ self.head
+        ranking = self.values(sample.next_observations) if self.recipe.double else next_values
+        best = next_values.gather(1, ranking.argmax(1, keepdim=True))[:, 0]
+        return torch.addcmul(sample.returns, sample.discounts, best)
 
+    def gradient(self, sample: Sample) -> Tensor:
+        """Fill `online.gradient` with that of `td_loss`. Returns the temporal-difference errors, (B,)."""
+        target = self.bellman_target(sample)
         outputs = self.online.forward(sample.observations, self.recipe.dropout, self.generator)[0]
-        taken = self.head.T.index_select(0, sample.actions)
-        errors = (outputs * taken).sum(1) - target
-        slope = errors.clamp(-1, 1) if sample.weights is None else errors.clamp(-1, 1) * sample.weights
-        self.online.backward((taken * (slope / len(errors))[:, None])[None])
+        by_outputs = self.head.T.index_select(0, sample.actions)  # dQ(s, a) / d outputs, for the actions taken
+        errors = (outputs * by_outputs).sum(1) - target
+        self.online.backward((by_outputs * td_loss_gradient(errors, sample.weights)[:, None])[None])
         self.metrics |= {"value": target, "td_error": errors}
         return errors
 

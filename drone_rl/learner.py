@@ -20,15 +20,20 @@ from drone_sim.policy_file import Policy
 
 @dataclass
 class Tally:
-    steps: int = 0
-    updates: int = 0
-    episodes: int = 0
-    seconds: float = 0.0  # of training alone
+    """How far a run has got. Checkpoints store these fields by name."""
+
+    steps: int = 0  # decisions, summed over drones
+    updates: int = 0  # gradient steps
+    episodes: int = 0  # that have ended
+    seconds: float = 0.0  # spent training, without start-up or evaluation
 
 
 @contextmanager
 def flushing_denormals() -> Iterator[None]:
-    """Adam's moments for dead units decay into slow denormals. The switch affects all code, so it is put back."""
+    """Treat denormal floats as zero: Adam's moments for dead units decay into them, and they are slow.
+
+    The mode affects all arithmetic on this thread, so it is turned off again on leaving.
+    """
     torch.set_flush_denormal(True)
     try:
         yield
@@ -37,15 +42,17 @@ def flushing_denormals() -> Iterator[None]:
 
 
 class Learner:
+    """An agent, with the vector environment that it flies in and its replay buffer."""
+
     def __init__(
-        self, kind: type[Agent], recipe: Hyperparameters, seed: int = 0, device: str = "cpu", **world: Any
+        self, agent_class: type[Agent], recipe: Hyperparameters, seed: int = 0, device: str = "cpu", **world: Any
     ) -> None:
-        """`world` holds keyword arguments for the environment, besides the recipe's own."""
+        """`world` holds keyword arguments for the environment, besides those in the hyperparameters."""
         self.recipe, self.device = recipe, torch.device(device)
-        options = recipe.env | world
-        self.env: Any = gymnasium.make_vec(options.pop("id"), recipe.envs, **options)
+        keywords = recipe.env | world
+        self.env: Any = gymnasium.make_vec(keywords.pop("id"), recipe.envs, **keywords)
         spaces: Any = self.env.single_observation_space, self.env.single_action_space
-        self.agent = kind(recipe, spaces, seed, self.device)
+        self.agent = agent_class(recipe, spaces, seed, self.device)
         self.replay = Replay(
             recipe.replay,
             recipe.envs,
@@ -61,19 +68,19 @@ class Learner:
         self.observations = self.agent.perceive(first, np.ones(recipe.envs, bool), 0.0)
         self.ended = np.zeros(recipe.envs, bool)
         self.tally = Tally()
-        self._stages: set[bool] = set()
+        self._has_stepped = self._has_updated = False
         self.scores: deque[int] = deque(maxlen=100)  # of the latest training episodes
 
     @flushing_denormals()
     @torch.inference_mode()
     def advance(self, progress: float) -> None:
-        """One step of every drone, and the updates that go with it."""
+        """One step of every drone, and the updates that go with it. `progress` is the share of the budget spent."""
         began, tally, recipe = time.perf_counter(), self.tally, self.recipe
         actions = self.agent.explore(torch.from_numpy(self.observations).to(self.device), tally.steps)
-        following, rewards, terminated, truncated, info = self.env.step(actions)
+        next_observations, rewards, terminated, truncated, info = self.env.step(actions)
         endings = TERMINATED * terminated + TRUNCATED * (truncated & ~terminated) + NO_STEP * self.ended
         self.replay.add(self.observations, actions, rewards, endings)
-        self.observations = self.agent.perceive(following, self.ended, progress)
+        self.observations = self.agent.perceive(next_observations, self.ended, progress)
         self.ended = terminated | truncated
         tally.steps += recipe.envs
         if self.ended.any():
@@ -85,11 +92,13 @@ class Learner:
                 tally.updates += 1
                 self.agent.update(self.replay, tally.updates, progress)
         # The first step and the first update compile or load code, which is start-up and not training.
-        stage = tally.updates > 0
-        tally.seconds += time.perf_counter() - began if stage in self._stages else 0.0
-        self._stages.add(stage)
+        updated = tally.updates > 0
+        if self._has_stepped and updated == self._has_updated:
+            tally.seconds += time.perf_counter() - began
+        self._has_stepped, self._has_updated = True, updated
 
     def policy(self, training: dict[str, Any]) -> Policy:
+        """The agent as it is now, for a policy file. `training` goes in its header, to say how it was made."""
         features, flight = self.env.batch.flight()
         task = self.env.batch.settings.options.task
         return Policy(self.agent.controller, task, features, self.agent.export(), flight, training)

@@ -10,22 +10,27 @@ from drone_sim.support import streams
 from drone_sim.support.jit import kernel
 from drone_sim.support.rng import uniform
 
+# How a step ended. NO_STEP marks the entry that holds an episode's last observation, from which no action is taken.
 GOES_ON, TERMINATED, TRUNCATED, NO_STEP = range(4)
+ADDED, DRAWN = range(2)  # the entries of `counts`: transitions added, and random numbers drawn
+HIGHEST, ROOT = range(2)  # nodes of the sum tree: the highest priority so far, and the sum of all priorities
 
 
 class Sample(NamedTuple):
-    observations: torch.Tensor
-    actions: torch.Tensor
-    returns: torch.Tensor  # the discounted rewards of up to n steps
-    following: torch.Tensor  # the observation after those steps
-    discounts: torch.Tensor  # the weight of the value of `following`; zero after a crash
-    weights: torch.Tensor | None  # importance weights, if sampled by priority
+    """B transitions of up to n steps each, for one update. The next draw overwrites `returns` and `discounts`."""
+
+    observations: torch.Tensor  # (B, values); s
+    actions: torch.Tensor  # (B, dimensions), or (B,) if discrete; a
+    returns: torch.Tensor  # (B,); r, the discounted sum of the steps' rewards
+    next_observations: torch.Tensor  # (B, values); s', after those steps
+    discounts: torch.Tensor  # (B,); the discount to the power of the steps taken, or zero if the episode terminated
+    weights: torch.Tensor | None  # (B,); importance weights, if sampled by priority
 
 
 class Replay:
-    """A ring with one row for each vector step, which stores each observation once.
+    """A ring buffer that stores each observation once. A drone's next transition is `envs` entries further on.
 
-    It relies on next-step autoreset: an episode's last observation has a row of its own, marked `NO_STEP`.
+    It relies on next-step autoreset: an episode's last observation has an entry of its own, marked `NO_STEP`.
     """
 
     def __init__(
@@ -41,6 +46,11 @@ class Replay:
         seed: int,
         device: torch.device,
     ) -> None:
+        """Keep about `capacity` transitions of `envs` drones, whose observations and actions are in `spaces`.
+
+        A minibatch has `batch` transitions, whose returns sum up to `steps` rewards. `priority` is the exponent of
+        prioritised replay, and 0 samples uniformly.
+        """
         observation, action = spaces
         self.envs, self.steps, self.discount, self.priority = envs, steps, discount, priority
         self.seed, self.device = seed, device
@@ -48,32 +58,34 @@ class Replay:
         self.observations = np.zeros((size, *observation.shape), observation.dtype)
         self.actions = np.zeros((size, *(action.shape or ())), action.dtype)
         self.rewards, self.endings = np.zeros(size, np.float32), np.zeros(size, np.int8)
-        self.counts = np.zeros(2, np.int64)  # transitions added, and draws made
-        # A sum tree: node k is the sum of nodes 2k and 2k + 1. Node 0 holds the highest priority so far.
+        self.counts = np.zeros(2, np.int64)
+        # A sum tree: node k is the sum of nodes 2k and 2k + 1. Its second half holds the priorities.
         self.tree = np.zeros(2 << (size - 1).bit_length() if priority else 1)
-        self.tree[0] = 1.0
+        self.tree[HIGHEST] = 1.0
         self._picks, self._ends = np.zeros((2, batch), np.int64)
         self._returns, self._discounts = np.zeros((2, batch), np.float32)
 
     def __len__(self) -> int:
         """How many transitions have all n steps and the observation after them."""
-        return max(0, min(int(self.counts[0]), self.size) - self.steps * self.envs)
+        return max(0, min(int(self.counts[ADDED]), self.size) - self.steps * self.envs)
 
     def add(self, observations: np.ndarray, actions: np.ndarray, rewards: np.ndarray, endings: np.ndarray) -> None:
-        start = int(self.counts[0]) % self.size
+        """Store one step of every drone. `observations` are from before the step; `endings` are GOES_ON and so on."""
+        start = int(self.counts[ADDED]) % self.size
         rows = slice(start, start + self.envs)
         self.observations[rows], self.actions[rows] = observations, actions
         self.rewards[rows], self.endings[rows] = rewards, endings
-        self.counts[0] += self.envs
+        self.counts[ADDED] += self.envs
         if self.priority:
-            fresh = np.arange(start, start + self.envs)
-            _set_leaves(self.tree, fresh, np.zeros(self.envs))
+            # A transition has no priority, and so cannot be drawn, until its n steps have all been stored.
+            newest = np.arange(start, start + self.envs)
+            _set_leaves(self.tree, newest, np.zeros(self.envs))
             if len(self):
-                ripe = (fresh - self.steps * self.envs) % self.size
-                _set_leaves(self.tree, ripe, self.tree[0] * (self.endings[ripe] != NO_STEP))
+                completed = (newest - self.steps * self.envs) % self.size
+                _set_leaves(self.tree, completed, self.tree[HIGHEST] * (self.endings[completed] != NO_STEP))
 
     def sample(self, correction: float = 1.0) -> Sample:
-        """`correction` is the exponent of the importance weights."""
+        """Draw a minibatch. `correction` is the exponent β of the importance weights, and 1 undoes all bias."""
         picks = self._picks
         _pick(picks, self.tree, self.endings, self.counts, len(self), self.steps * self.envs, self.seed)
         _sum_returns(
@@ -94,12 +106,13 @@ class Replay:
         )
 
     def prioritise(self, errors: torch.Tensor) -> None:
-        """Give the latest sample priorities from its temporal-difference errors."""
+        """Set the priorities of the latest minibatch from its temporal-difference `errors`, (B,)."""
         priorities = (errors.abs().cpu().numpy().astype(float) + 1e-3) ** self.priority
-        self.tree[0] = max(self.tree[0], priorities.max())
+        self.tree[HIGHEST] = max(self.tree[HIGHEST], priorities.max())
         _set_leaves(self.tree, self._picks, priorities)
 
     def memory(self) -> dict[str, np.ndarray]:
+        """The arrays that a checkpoint saves, and restores in place."""
         names = ("observations", "actions", "rewards", "endings", "counts", "tree")
         return {name: getattr(self, name) for name in names}
 
@@ -109,10 +122,11 @@ class Replay:
 
 @kernel
 def _set_leaves(tree: np.ndarray, indices: np.ndarray, values: np.ndarray) -> None:
+    """Give the transitions `indices` the priorities `values`, and update the sums above them."""
     for k in range(len(indices)):
         node = len(tree) // 2 + indices[k]
         tree[node] = values[k]
-        while node > 1:
+        while node > ROOT:
             node //= 2
             tree[node] = tree[2 * node] + tree[2 * node + 1]
 
@@ -124,18 +138,22 @@ def _pick(
     endings: np.ndarray,
     counts: np.ndarray,
     ready: int,
-    unripe: int,
+    incomplete: int,
     seed: int,
 ) -> None:
+    """Fill `picks` with the indices of random transitions: by priority, or uniformly if `tree` has one node.
+
+    The newest `incomplete` entries still lack some of their n steps. The `ready` entries before them may be drawn.
+    """
     k = 0
     while k < len(picks):
-        draw = uniform(seed, streams.REPLAY, counts[1])
-        counts[1] += 1
+        draw = uniform(seed, streams.REPLAY, counts[DRAWN])
+        counts[DRAWN] += 1
         if len(tree) == 1:
-            picks[k] = (counts[0] - unripe - 1 - int(draw * ready)) % len(endings)
+            picks[k] = (counts[ADDED] - incomplete - 1 - int(draw * ready)) % len(endings)
             k += endings[picks[k]] != NO_STEP
         else:
-            node, mass = 1, draw * tree[1]
+            node, mass = ROOT, draw * tree[ROOT]
             while node < len(tree) // 2:
                 right = mass >= tree[2 * node]
                 mass -= right * tree[2 * node]
@@ -156,6 +174,7 @@ def _sum_returns(
     steps: int,
     discount: float,
 ) -> None:
+    """For each of `picks`, fill in its n-step return, and the index and discount of its next observation."""
     for k in range(len(picks)):
         at, total, weight, ending = picks[k], 0.0, 1.0, GOES_ON
         for _ in range(steps):

@@ -1,4 +1,9 @@
-"""Soft Actor-Critic (Haarnoja et al., 2018), with twin critics, n-step returns and a tuned temperature."""
+"""Soft Actor-Critic (Haarnoja et al., 2018), with twin critics, n-step returns and a tuned temperature.
+
+Each loss is written as in the paper, with its gradient below it. Training calls only the gradients, which is faster
+than autograd, and the tests check them against autograd of these losses. In shapes, B is the batch size and A the
+number of action dimensions.
+"""
 
 import math
 from functools import cached_property
@@ -13,36 +18,68 @@ from drone_rl.mlp import Adam
 from drone_rl.replay import Replay, Sample
 from drone_rl.training.settings import SacHyperparameters
 
-LOG_STD_MIN, LOG_STD_SPAN = -5.0, 6.0
-TEMPERATURE_RATE = 3e-3
-CRITIC_LEAK = 0.1  # in a long run, most plain ReLU units of a critic die
+LOG_STD_MIN, LOG_STD_SPAN = -5.0, 6.0  # a sigmoid keeps the log of the standard deviation between -5 and 1
+TEMPERATURE_RATE = 3e-3  # the most that the log of the temperature moves in one update
+CRITIC_LEAK = 0.1  # the slope of leaky ReLU below zero; with plain ReLU, most of a critic's units die in a long run
 
 
 class SquashedGaussian:
-    """One draw of a = tanh(mean + std * noise) from the actor's outputs, which are (B, 2 * actions)."""
+    """One draw from the policy, a = tanh(mean + std * noise), which is differentiable in the actor's outputs."""
 
     def __init__(self, outputs: Tensor, generator: torch.Generator) -> None:
-        mean, raw = outputs.chunk(2, dim=1)
-        self._share = raw.sigmoid()
-        self._log_std = self._share * LOG_STD_SPAN + LOG_STD_MIN
+        """`outputs` is (B, 2A): the means, then the logits that set the standard deviations."""
+        mean, logit = outputs.chunk(2, dim=1)
+        self._sigmoid = logit.sigmoid()
+        self._log_std = self._sigmoid * LOG_STD_SPAN + LOG_STD_MIN
         self._noise = torch.randn(mean.shape, generator=generator, device=mean.device)
         self._offset = self._log_std.exp() * self._noise
-        self.actions = (mean + self._offset).tanh_()
+        self.actions = (mean + self._offset).tanh_()  # (B, A), from -1 to 1
 
     @cached_property
     def log_probability(self) -> Tensor:
-        squeeze = (1.000001 - self.actions.square()).log_()
-        terms = torch.addcmul(self._log_std + squeeze, self._noise, self._noise, value=0.5)
+        """log π(a | s), (B,): the Gaussian's log density, less the log of the derivative of tanh."""
+        log_derivative = (1.000001 - self.actions.square()).log_()
+        terms = torch.addcmul(self._log_std + log_derivative, self._noise, self._noise, value=0.5)
         return -0.5 * math.log(2 * math.pi) * terms.shape[1] - terms.sum(1)
 
-    def slope(self, value_slope: Tensor, temperature: float) -> Tensor:
-        """d (temperature * log probability - Q) / d outputs, given dQ / d actions."""
-        by_mean = (self.actions.square() - 1).mul_(value_slope).add_(self.actions, alpha=2 * temperature)
+    def actor_loss(self, values: Tensor, temperature: float) -> Tensor:
+        """J_π = E[τ log π(a | s) - Q(s, a)], where τ is the temperature.
+
+        `values` is both critics' Q of these actions, (2, B). We take their mean, where the paper takes the smaller.
+        """
+        return (temperature * self.log_probability - values.mean(0)).mean()
+
+    def actor_loss_gradient(self, value_gradient: Tensor, temperature: float) -> Tensor:
+        """d actor_loss / d the actor's outputs, (B, 2A), given `value_gradient`, which is dQ / da, (B, A)."""
+        # With u = mean + std * noise: da / du = 1 - a², d log π / du = 2a, and du / d log std = std * noise.
+        by_mean = (self.actions.square() - 1).mul_(value_gradient).add_(self.actions, alpha=2 * temperature)
         by_log_std = by_mean * self._offset - temperature
-        return torch.cat([by_mean, by_log_std * LOG_STD_SPAN * self._share * (1 - self._share)], dim=1)
+        by_logit = by_log_std * LOG_STD_SPAN * self._sigmoid * (1 - self._sigmoid)
+        return torch.cat([by_mean, by_logit], dim=1) / len(by_mean)
+
+
+def critic_loss(values: Tensor, target: Tensor, huber: float, weights: Tensor | None) -> Tensor:
+    """J_Q = E[½ (Q(s, a) - y)²], summed over both critics.
+
+    `values` is Q(s, a), (2, B). `target` is y, and `weights` the importance weights if any, both (B,).
+    If `huber` is above 0, an error larger than that counts linearly.
+    """
+    if huber:
+        losses = torch.nn.functional.huber_loss(values, target.expand_as(values), reduction="none", delta=huber)
+    else:
+        losses = 0.5 * (values - target) ** 2
+    return (losses if weights is None else weights * losses).mean(1).sum()
+
+
+def critic_loss_gradient(errors: Tensor, huber: float, weights: Tensor | None) -> Tensor:
+    """d critic_loss / d values, (2, B), given `errors`, which is values - target."""
+    gradient = errors.clamp(-huber, huber) if huber else errors
+    return (gradient if weights is None else gradient * weights) / errors.shape[1]
 
 
 class SacAgent(Agent):
+    """An actor that draws continuous actions, and two critics that value them."""
+
     controller = "sac"
     privileged = 0  # how many of an observation's last values are for the critics alone
 
@@ -50,12 +87,12 @@ class SacAgent(Agent):
         super().__init__(recipe, spaces, seed, device)
         self.recipe = recipe
         (self.inputs,), (self.actions,) = spaces[0].shape, spaces[1].shape
-        self.shown = self.inputs - self.privileged
-        sizes = [self.shown, *(recipe.actor_hidden or recipe.hidden), 2 * self.actions]
+        self.actor_inputs = self.inputs - self.privileged
+        sizes = [self.actor_inputs, *(recipe.actor_hidden or recipe.hidden), 2 * self.actions]
         self.actor, self.average = self.network(sizes), self.network(sizes)
         share = (math.log(recipe.first_spread) - LOG_STD_MIN) / LOG_STD_SPAN
         self.actor.layers[-1][1][..., self.actions :] += math.log(share / (1 - share))
-        self.average.follow(self.actor, 1.0)  # it is what flies: each update jolts the actor, and the jolts cancel
+        self.average.follow(self.actor, 1.0)  # the saved policy: a running average, without single updates' noise
         self.critics = self.network([self.inputs + self.actions, *recipe.hidden, 1], 2, CRITIC_LEAK)
         self.targets = self.network([self.inputs + self.actions, *recipe.hidden, 1], 2, CRITIC_LEAK)
         self.targets.follow(self.critics, 1.0)
@@ -64,8 +101,9 @@ class SacAgent(Agent):
         self.log_temperature = torch.tensor(math.log(recipe.temperature), dtype=torch.float64)
 
     def policy(self, observations: Tensor) -> SquashedGaussian:
-        shown = observations[:, : self.shown] if self.privileged else observations
-        return SquashedGaussian(self.actor.forward(shown)[0], self.generator)
+        """Run the actor on `observations`, (B, inputs), and draw an action for each."""
+        inputs = observations[:, : self.actor_inputs] if self.privileged else observations
+        return SquashedGaussian(self.actor.forward(inputs)[0], self.generator)
 
     def explore(self, observations: Tensor, steps: int) -> np.ndarray:
         return self.policy(observations).actions.cpu().numpy()
@@ -74,8 +112,9 @@ class SacAgent(Agent):
         recipe, sample = self.recipe, replay.sample(progress)
         rate, temperature = recipe.rate_at(progress), math.exp(self.log_temperature)
 
-        # The actor may learn on any states, so it takes those for which the critics' target needs a draw anyway.
-        draw = self.policy(sample.following)
+        # The critics' target needs an action for each next observation. The actor may learn on any states,
+        # so it learns on those and reuses the draw, which saves a forward pass.
+        draw = self.policy(sample.next_observations)
         errors = self.critic_gradient(sample, draw, temperature)
         self.critic_adam.step(rate, number)
         self.targets.follow(self.critics, recipe.target_rate)
@@ -83,7 +122,7 @@ class SacAgent(Agent):
             replay.prioritise(errors[0])
 
         if number % recipe.actor_every == 0:
-            self.actor.backward(self.actor_slope(sample.following, draw, temperature))
+            self.actor.backward(self.actor_slope(sample.next_observations, draw, temperature))
             self.actor_adam.step(rate, number // recipe.actor_every)
             self.average.follow(self.actor, recipe.averaging)
             # The temperature rises while the policy is less random than its target, and falls otherwise.
@@ -92,24 +131,26 @@ class SacAgent(Agent):
             self.log_temperature += TEMPERATURE_RATE * min(max(target - entropy, -1.0), 1.0)
             self.metrics |= {"entropy": entropy, "temperature": temperature}
 
-    def critic_gradient(self, sample: Sample, following: SquashedGaussian, temperature: float) -> Tensor:
-        """Of the Huber loss against the soft Bellman target. Returns both critics' errors."""
-        values = self.targets.forward(torch.cat([sample.following, following.actions], dim=1))
-        soft_value = values.amin(0)[:, 0].sub_(following.log_probability, alpha=temperature)
-        target = torch.addcmul(sample.returns, sample.discounts, soft_value)
+    def soft_target(self, sample: Sample, draw: SquashedGaussian, temperature: float) -> Tensor:
+        """y = r + discount * (min(Q₁, Q₂)(s', a') - τ log π(a' | s')) by the targets, (B,). `draw` holds a'."""
+        values = self.targets.forward(torch.cat([sample.next_observations, draw.actions], dim=1))
+        soft_value = values.amin(0)[:, 0].sub_(draw.log_probability, alpha=temperature)
+        return torch.addcmul(sample.returns, sample.discounts, soft_value)
+
+    def critic_gradient(self, sample: Sample, draw: SquashedGaussian, temperature: float) -> Tensor:
+        """Fill `critics.gradient` with that of `critic_loss`. Returns the temporal-difference errors, (2, B)."""
+        target = self.soft_target(sample, draw, temperature)
         errors = self.critics.forward(torch.cat([sample.observations, sample.actions], dim=1))[..., 0] - target
-        slope = errors.clamp(-self.recipe.huber, self.recipe.huber) if self.recipe.huber else errors
-        slope = slope if sample.weights is None else slope * sample.weights
-        self.critics.backward(slope[..., None] / len(target))
+        self.critics.backward(critic_loss_gradient(errors, self.recipe.huber, sample.weights)[..., None])
         self.metrics |= {"value": target, "td_error": errors}
         return errors
 
     def actor_slope(self, observations: Tensor, draw: SquashedGaussian, temperature: float) -> Tensor:
-        """d (temperature * log probability - the critics' mean value) / d the actor's outputs, for its latest draw."""
+        """d actor_loss / d the actor's outputs, (1, B, 2A), for `actor.backward`. `draw` is `policy(observations)`."""
         values = self.critics.forward(torch.cat([observations, draw.actions], dim=1))
-        actions = slice(self.inputs, None)
-        value_slope = self.critics.backward(torch.full_like(values, 0.5), weights=False, inputs=actions)
-        return draw.slope(value_slope, temperature)[None] / len(observations)
+        action_columns = slice(self.inputs, None)
+        value_gradient = self.critics.backward(torch.full_like(values, 0.5), weights=False, inputs=action_columns)
+        return draw.actor_loss_gradient(value_gradient, temperature)[None]
 
     def export(self) -> dict[str, np.ndarray]:
         return self.average.export(torch.eye(2 * self.actions, self.actions, device=self.device))

@@ -18,7 +18,7 @@ FORMAT = 1
 
 
 def _arrays(learner: Learner) -> dict[str, np.ndarray]:
-    """Live arrays by name. Each field of a record array is stored on its own, so that layouts may change."""
+    """The learner's own arrays by name, not copies. Each field of a record is stored alone, so layouts may change."""
     arrays = {"observations": learner.observations, "ended": learner.ended}
     arrays |= {"env/ended": learner.env.ended, "env/seeds": learner.env.seeds}
     arrays |= {f"replay/{name}": array for name, array in learner.replay.memory().items()}
@@ -29,11 +29,12 @@ def _arrays(learner: Learner) -> dict[str, np.ndarray]:
 
 
 def _world(learner: Learner) -> dict[str, dict[str, Any]]:
-    """What the run's config and conditions files came to."""
+    """The resolved settings of the simulated world, which must not change when a run resumes."""
     return learner.env.batch.settings.model_dump(mode="json", include={"drone", "arena", "conditions", "rules"})
 
 
 def save_checkpoint(path: Path, learner: Learner, run: dict[str, Any]) -> None:
+    """Write atomically. `run` holds the options under "job" and the hyperparameters under "recipe", as JSON values."""
     tensors = {name: np.ascontiguousarray(array) for name, array in _arrays(learner).items()}
     tensors |= {f"agent/{name}": tensor.cpu().numpy() for name, tensor in learner.agent.memory().items()}
     tensors["generator"] = learner.agent.generator.get_state().numpy()
@@ -52,6 +53,7 @@ def save_checkpoint(path: Path, learner: Learner, run: dict[str, Any]) -> None:
 
 
 def read_header(path: Path) -> dict[str, Any]:
+    """All that a checkpoint holds besides arrays. Raises InputError if it is damaged, or of a newer format."""
     try:
         with safe_open(path, "np") as file:
             header = json.loads(file.metadata()["drone_sim"])
@@ -63,6 +65,7 @@ def read_header(path: Path) -> dict[str, Any]:
 
 
 def load_checkpoint(path: Path, learner: Learner) -> None:
+    """Restore a learner made with the same hyperparameters. Raises InputError if the world's settings differ."""
     header, world = read_header(path), _world(learner)
     for section, values in header["world"].items():
         for name, was in values.items():

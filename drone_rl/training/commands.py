@@ -23,10 +23,11 @@ from drone_sim.settings.flyable import as_stored
 from drone_sim.settings.section import validate
 from drone_sim.settings.yaml_file import read_yaml
 
-FREE_ON_RESUME = ("minutes", "steps", "device", "threads", "out", "resume")
+FREE_ON_RESUME = ("minutes", "steps", "device", "threads", "out", "resume")  # the options that may change
 
 
 def sac(words: Sequence[str]) -> None:
+    """Run `drone-sim train sac` with the command-line arguments `words`."""
     with open_run("sac", "train Soft Actor-Critic", SacHyperparameters, words) as (job, recipe):
         from drone_rl.sac import SacAgent
         from drone_rl.training.run import train
@@ -35,6 +36,7 @@ def sac(words: Sequence[str]) -> None:
 
 
 def dqn(words: Sequence[str]) -> None:
+    """Run `drone-sim train dqn` with the command-line arguments `words`."""
     with open_run("dqn", "train a Deep Q-Network", DqnHyperparameters, words) as (job, recipe):
         from drone_rl.dqn import DqnAgent
         from drone_rl.training.run import train
@@ -43,6 +45,7 @@ def dqn(words: Sequence[str]) -> None:
 
 
 def pid(words: Sequence[str]) -> None:
+    """Run `drone-sim train pid` with the command-line arguments `words`."""
     parser = Parser("train pid", "tune the PID's gains by differential evolution")
     parser.add_model(Tuning)
     tuning = validate(Tuning, parser.values(words), "")
@@ -56,7 +59,10 @@ def pid(words: Sequence[str]) -> None:
 def open_run(
     name: str, summary: str, model: type[Hyperparameters], words: Sequence[str], task: str = "race"
 ) -> Iterator[tuple[RunOptions, Hyperparameters]]:
-    """Read a trainer's command line, and hold the run's folder. `task` is its default task."""
+    """Parse the arguments `words` of `drone-sim train NAME`, and lock the run's folder while the block runs.
+
+    `summary` is for `--help`, `model` is the trainer's class of hyperparameters, and `task` is its default task.
+    """
     parser = Parser(f"train {name}", f"{summary}; the defaults shown are for the task {task}")
     parser.add_model(RunOptions, {"task": task})
     parser.add_model(model, shipped_recipe(name, task), skip=["env"])
@@ -75,13 +81,13 @@ def open_run(
             with as_stored():
                 yield resumed
         else:
-            yield job, _recipe(name, job, model, changes, env)
+            yield job, _merged(name, job, model, changes, env)
 
 
-def _recipe(
+def _merged(
     name: str, job: RunOptions, model: type[Hyperparameters], changes: dict[str, Any], env: dict[str, str]
 ) -> Hyperparameters:
-    """The command line, over the config file, over the shipped recipe."""
+    """A new run's hyperparameters: the command line overrides the config file, which overrides the defaults."""
     values = shipped_recipe(name, job.task)
     from_file = (read_yaml(job.config).get("train") if job.config else None) or {}
     if not isinstance(from_file, dict) or not isinstance(from_file.get("env", {}), dict):
@@ -94,7 +100,7 @@ def _recipe(
 def _resumed(
     job: RunOptions, given: dict[str, Any], model: type[Hyperparameters], changes: dict[str, Any], env: dict[str, str]
 ) -> tuple[RunOptions, Hyperparameters]:
-    """The run's own settings. Only its budget and its hardware may change."""
+    """The settings stored in the run's checkpoint. Only its budget and its hardware may change."""
     path = job.out / CHECKPOINT
     if not path.exists():
         raise InputError(f"nothing to resume: {path} does not exist")

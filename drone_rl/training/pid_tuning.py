@@ -30,11 +30,14 @@ BOUNDS = {
     "wall_braking": (5, 14),
 }
 PREVIEWS = (1, 5)
-CRASH_COST = 5
+CRASH_COST = 5  # balloons
 
 
 def scores(candidates: np.ndarray, tuning: Tuning, races: list[Settings]) -> np.ndarray:
-    """The mean score, less a cost for crashes, of each column of gains. All fly the same courses."""
+    """Each candidate's mean score over `races`, less a cost for crashes. All fly the same courses.
+
+    `candidates` is (gains, candidates), with the gains in the order of BOUNDS.
+    """
     count = candidates.shape[1]
     seeds = [FIRST_DRAWN_SEED + tuning.seed * 1000 + k for k in range(tuning.episodes)] * count
     total = np.zeros(count)
@@ -51,6 +54,7 @@ def scores(candidates: np.ndarray, tuning: Tuning, races: list[Settings]) -> np.
 
 
 def tune(tuning: Tuning) -> None:
+    """Search for the best gains, and write them as a config file in `tuning.out`."""
     path = tuning.out / GAINS
     races = [resolve(controller="pid", preview=k, conditions=tuning.conditions, config=tuning.config) for k in PREVIEWS]
     with progress_bar("tuning", tuning.steps) as update:

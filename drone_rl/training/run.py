@@ -26,7 +26,7 @@ from drone_sim.settings.resolve import resolve
 from drone_sim.support.progress import progress_bar
 
 SAVE_EVERY = 60.0  # seconds of training, at the most
-LOG_EVERY = 0.25
+LOG_EVERY = 0.25  # seconds of training; the interval grows after the first 100
 
 
 def validate_policy(path: Path, job: RunOptions) -> RacerResult:
@@ -37,11 +37,11 @@ def validate_policy(path: Path, job: RunOptions) -> RacerResult:
     return evaluate(settings, racer, VALIDATION_SEEDS)
 
 
-def train(kind: type[Agent], job: RunOptions, recipe: Hyperparameters) -> None:
-    """Writes `policy.safetensors`, the checkpoint and TensorBoard logs into `job.out`."""
+def train(agent_class: type[Agent], job: RunOptions, recipe: Hyperparameters) -> None:
+    """Train until the budget is spent. Writes the policy, the checkpoint and TensorBoard logs to the run's folder."""
     began = time.perf_counter()
     torch.set_num_threads(job.threads)
-    learner = Learner(kind, recipe, job.seed, _checked_device(job.device), **job.world())
+    learner = Learner(agent_class, recipe, job.seed, _checked_device(job.device), **job.world())
     run = {
         "job": job.model_dump(mode="json", exclude={"out", "resume"}),
         "recipe": recipe.model_dump(mode="json"),

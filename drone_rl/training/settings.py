@@ -34,8 +34,8 @@ class RunOptions(Section):
 
     @field_validator("conditions")
     @classmethod
-    def _from_anywhere(cls, name: str | None) -> str | None:
-        """A run may be resumed from another working directory."""
+    def _absolute_if_file(cls, name: str | None) -> str | None:
+        """Make a file's path absolute, since a run may be resumed from another working directory."""
         is_file = name and name.strip().lower() not in presets("conditions") and absolute(name).is_file()
         return str(absolute(name)) if name and is_file else name
 
@@ -76,10 +76,13 @@ class Hyperparameters(Section):
     evaluations: Whole = Field(ge=1, description="how many times to evaluate and save, at the least")
 
     def rate_at(self, progress: float) -> float:
+        """The learning rate once the share `progress` of the budget is spent. It falls linearly."""
         return self.learning_rate * (1 - (1 - self.final_rate) * progress)
 
 
 class SacHyperparameters(Hyperparameters):
+    """What SAC adds: the actor, and the entropy bonus."""
+
     actor_hidden: Annotated[list[Annotated[int, Field(ge=1, le=4096)]], CommaList] = Field(
         max_length=16, description="the actor's hidden layers, if they differ from the critics'"
     )
@@ -95,6 +98,8 @@ class SacHyperparameters(Hyperparameters):
 
 
 class DqnHyperparameters(Hyperparameters):
+    """What DQN adds: its variants, and ε-greedy exploration."""
+
     double: bool = Field(description="choose the next action with the online network, value it with the target")
     dueling: bool = Field(description="learn a state's value apart from its actions' advantages")
     dropout: float = Field(ge=0, lt=1, description="share of hidden units dropped in each update")
@@ -114,7 +119,7 @@ class Tuning(Section):
 
 
 def shipped_recipe(trainer: str, task: str) -> dict[str, Any]:
-    """The default values of one trainer for one task."""
+    """The hyperparameters in `config/train/TRAINER_TASK.yaml`, not yet validated."""
     files = {name.partition("_")[2]: path for name, path in presets("train").items() if name.startswith(f"{trainer}_")}
     if task not in files:
         raise InputError(f"task: {trainer} trains for {', '.join(files)}, not for {task!r}")

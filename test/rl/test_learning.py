@@ -11,10 +11,10 @@ from torch.distributions import Normal, TanhTransform, TransformedDistribution
 
 from drone_controllers.learned.network import Network
 from drone_rl import value_iteration as vi
-from drone_rl.dqn import DqnAgent
+from drone_rl.dqn import DqnAgent, td_loss
 from drone_rl.mlp import Adam, Mlp
 from drone_rl.replay import GOES_ON, NO_STEP, TERMINATED, TRUNCATED, Replay, Sample
-from drone_rl.sac import SacAgent
+from drone_rl.sac import SacAgent, SquashedGaussian, critic_loss
 from drone_rl.training.settings import DqnHyperparameters, SacHyperparameters, shipped_recipe
 
 CPU = torch.device("cpu")
@@ -86,8 +86,8 @@ def test_sacs_gradients_are_those_of_its_losses(huber):
         return torch.cat([observations, actions], 1), log_probability, weights
 
     agent.generator.manual_seed(1)
-    agent.critic_gradient(sample, agent.policy(sample.following), 0.3)
-    pair, log_probability, _ = policy(sample.following)
+    agent.critic_gradient(sample, agent.policy(sample.next_observations), 0.3)
+    pair, log_probability, _ = policy(sample.next_observations)
     soft_value = by_autograd(agent.targets, pair)[0].amin(0)[:, 0] - 0.3 * log_probability
     values, weights = by_autograd(agent.critics, torch.cat([seen, sample.actions], 1))
     target = (sample.returns + sample.discounts * soft_value).detach()
@@ -99,6 +99,51 @@ def test_sacs_gradients_are_those_of_its_losses(huber):
     pair, log_probability, weights = policy(seen)
     (0.3 * log_probability - by_autograd(agent.critics, pair)[0].mean(0)[:, 0]).mean().backward()
     torch.testing.assert_close(agent.actor.gradient, weights.grad, atol=1e-5, rtol=1e-3)
+
+
+def random_sample(actions, weighted):
+    """32 transitions, with errors on both sides of the Huber loss's threshold."""
+    weights = torch.rand(32) if weighted else None
+    return Sample(torch.randn(32, 4), actions, 2 * torch.randn(32), torch.randn(32, 4), torch.rand(32), weights)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("huber", [0, 0.7])
+def test_sacs_gradients_are_autograds_of_the_losses_written_beside_them(huber, weighted):
+    recipe = SacHyperparameters.model_validate(shipped_recipe("sac", "race") | SMALL | {"huber": huber})
+    agent = SacAgent(recipe, (Box(-9, 9, (4,)), Box(-1, 1, (2,))), 0, CPU)
+    torch.manual_seed(0)
+    sample = random_sample(torch.rand(32, 2), weighted)
+    agent.generator.manual_seed(1)
+    draw = agent.policy(sample.next_observations)
+
+    agent.critic_gradient(sample, draw, 0.3)
+    values, weights = by_autograd(agent.critics, torch.cat([sample.observations, sample.actions], 1))
+    critic_loss(values[..., 0], agent.soft_target(sample, draw, 0.3), huber, sample.weights).backward()
+    torch.testing.assert_close(agent.critics.gradient, weights.grad, atol=1e-6, rtol=1e-4)
+
+    agent.actor.backward(agent.actor_slope(sample.next_observations, draw, 0.3))
+    outputs, weights = by_autograd(agent.actor, sample.next_observations)
+    same_draw = SquashedGaussian(outputs[0], torch.Generator().manual_seed(1))
+    values, _ = by_autograd(agent.critics, torch.cat([sample.next_observations, same_draw.actions], 1))
+    same_draw.actor_loss(values[..., 0], 0.3).backward()
+    torch.testing.assert_close(agent.actor.gradient, weights.grad, atol=1e-5, rtol=1e-3)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("dueling", [False, True])
+def test_dqns_gradient_is_autograds_of_the_loss_written_beside_it(dueling, weighted):
+    recipe = DqnHyperparameters.model_validate(shipped_recipe("dqn", "race") | SMALL | {"dueling": dueling})
+    agent = DqnAgent(recipe, (Box(-9, 9, (4,)), Discrete(3)), 0, CPU)
+    torch.manual_seed(0)
+    sample = random_sample(torch.randint(3, (32,)), weighted)
+    agent.gradient(sample)
+    (values,), weights = by_autograd(agent.online, sample.observations)
+    if dueling:
+        advantages, state_values = values.split([3, 1], 1)
+        values = state_values + advantages - advantages.mean(1, keepdim=True)
+    td_loss(values[torch.arange(32), sample.actions], agent.bellman_target(sample), sample.weights).backward()
+    torch.testing.assert_close(agent.online.gradient, weights.grad, atol=1e-6, rtol=1e-4)
 
 
 def test_sac_starts_as_random_as_asked_and_exports_the_average_of_its_actors():
@@ -135,7 +180,7 @@ def test_n_step_returns_never_cross_an_episode_or_the_rings_seam(drawn, steps, p
         replay.add(np.full((2, 1), time), np.zeros(2), np.full(2, time + 1), np.full(2, ending))
     sample = replay.sample()
     for start, total, end, discount in zip(
-        sample.observations[:, 0], sample.returns, sample.following[:, 0], sample.discounts, strict=True
+        sample.observations[:, 0], sample.returns, sample.next_observations[:, 0], sample.discounts, strict=True
     ):
         start = int(start)
         count = next((k + 1 for k in range(steps) if endings[start + k] != GOES_ON), steps)
@@ -159,7 +204,7 @@ def solved():
     """The altitude-hold problem, and its optimal values by linear programming."""
     problem = vi.AltitudeHold.build()
     count = len(problem.grid)
-    onward = np.vstack([np.eye(count), np.zeros(count)])[problem.following.ravel()]
+    onward = np.vstack([np.eye(count), np.zeros(count)])[problem.next_states.ravel()]
     bounds = vi.DISCOUNT * onward - np.eye(count).repeat(3, axis=0)
     return problem, linprog(np.ones(count), bounds, -problem.rewards.ravel()).x
 
@@ -211,10 +256,10 @@ def test_dqn_learns_the_values_that_value_iteration_gives(solved, switch):
         np.zeros(3 * count, bool),
     )
     for _ in range(recipe.n_step + 1):
-        following = np.where(over, -1, problem.following[states, actions])
-        endings = np.where(over, NO_STEP, np.where(following < 0, TERMINATED, GOES_ON))
+        next_states = np.where(over, -1, problem.next_states[states, actions])
+        endings = np.where(over, NO_STEP, np.where(next_states < 0, TERMINATED, GOES_ON))
         replay.add(codes[states], actions, problem.rewards[states, actions], endings)
-        states, actions, over = following, exact.argmax(1)[following], following < 0
+        states, actions, over = next_states, exact.argmax(1)[next_states], next_states < 0
     for number in range(1, 2001):
         agent.update(replay, number, number / 2000)
     assert Network(agent.export(), count, 3)(codes[:-1]) == pytest.approx(exact, abs=0.05)
