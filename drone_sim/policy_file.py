@@ -20,9 +20,9 @@ HEADER_KEY = "drone_sim"  # one key, since safetensors writes several in no fixe
 @dataclass(frozen=True)
 class Policy:
     controller: str  # the registered controller that flies it
-    task: str
+    task: str  # the registered task that it was trained for
     features: str  # the name and version of its inputs and outputs, such as "race/1"
-    tensors: dict[str, np.ndarray]
+    tensors: dict[str, np.ndarray]  # the weights, by name
     flight: dict[str, Any] = field(default_factory=dict)  # what the controller needs besides the tensors
     training: dict[str, Any] = field(default_factory=dict)  # how it was made
 

@@ -13,6 +13,8 @@ _installed = cache(entry_points)
 
 @dataclass(frozen=True)
 class Registry:
+    """The entry points of the group `drone_sim.<kind>s`. Names match in any case."""
+
     kind: str
 
     @cache  # noqa: B019 (the three registries live as long as the process)
@@ -32,6 +34,7 @@ class Registry:
         return next((e.name for e in self._entries() if e.value == target and target.startswith(OUR_PACKAGES)), None)
 
     def load(self, name: str) -> Any:
+        """Import what is registered under a name. The `InputError` for an unknown name lists the choices."""
         for entry in self._entries():
             if entry.name.lower() == name.lower():
                 return entry.load()

@@ -62,7 +62,7 @@ class Contents:
                 peek = cdr.peek_marker_tick if leaf == topics.SCENE else cdr.peek_tick
                 yield topic, peek(serialised), serialised
             elif leaf == topics.REPORT:
-                self.histories[topic.rpartition("/")[0][1:]].hear_pilot(_parse(serialised))
+                self.histories[topic.rpartition("/")[0][1:]].hear_report(_parse(serialised))
             elif topic == topics.STATE:
                 for racer, note in _parse(serialised).get("notes", {}).items():
                     state = self._last.get(f"/{racer}/{topics.GROUND_TRUTH}")

@@ -1,4 +1,4 @@
-"""What befell a racer, for a bag that lacks the race's results."""
+"""A racer's faults and changes of parameters, for a bag that lacks the race's results."""
 
 from typing import Any
 
@@ -11,10 +11,11 @@ class History:
     def __init__(self) -> None:
         self.assisted = False
         self._tunings = Tunings()
-        self._causes: dict[str, str] = {}  # each kind of fault that the pilot reported, in full
+        self._causes: dict[str, str] = {}  # each kind of fault that its node reported, in full
         self._faults: list[tuple[int, str]] = [(0, "")]  # the clock's tick at each change, and the kind from then on
 
-    def hear_pilot(self, report: dict[str, Any]) -> None:
+    def hear_report(self, report: dict[str, Any]) -> None:
+        """`report` is a controller node's JSON on `topics.REPORT`."""
         self._tunings.hear(report)
         self.assisted = bool(report.get(ASSISTED))
         if isinstance(fault := report.get("fault"), str):
@@ -29,7 +30,8 @@ class History:
     def marks(self, start: int) -> dict[str, Any]:
         """For the result of the episode that began on this tick. A fault's tick is that at which it was recorded."""
         standing = [kind for tick, kind in self._faults if tick < start][-1:]
-        changes = [(start, kind) for kind in standing if kind] + [each for each in self._faults[1:] if each[0] >= start]
+        changes = [(start, kind) for kind in standing if kind]
+        changes += [(tick, kind) for tick, kind in self._faults[1:] if tick >= start]
         faults = [{"tick": tick - start, "fault": self._causes.get(kind, kind or "rejoined")} for tick, kind in changes]
         marks = {"faults": faults, ASSISTED: self.assisted, "retuned": self._tunings.changes(start)}
         return {name: mark for name, mark in marks.items() if mark}

@@ -83,6 +83,7 @@ def _unpacked(split: Path) -> Iterator[Path]:
 
 
 def no_room(cause: object) -> DroneSimError:
+    """The error for a temporary folder that cannot hold an unpacked bag."""
     return DroneSimError(f"cannot unpack the bag into the temporary folder ({cause}); set TMPDIR")
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from drone_sim.bags.contents import Contents
+from drone_sim.bags.history import ASSISTED
 from drone_sim.bags.reader import warn
 from drone_sim.bags.store import Series
 from drone_sim.bags.timeline import describe_gaps, find_episodes, find_gaps
@@ -17,7 +18,7 @@ from drone_sim.evaluation.results import Flight, RacerResult, racer_results
 from drone_sim.messages import readers, topics
 from drone_sim.scene import Frame
 from drone_sim.units import TICK, ticks
-from drone_sim.vehicles.planar.state import STATE_NAMES
+from drone_sim.vehicles.planar.state import ROTOR_NAMES, STATE_NAMES
 from drone_sim.view.frames import racer_frame
 
 NEEDED = (topics.GROUND_TRUTH, topics.STATUS)  # a racer cannot be shown without these
@@ -69,7 +70,7 @@ class Recording:
         return [self.series[name][topic] for topic in leaves for name in self._racers if self.series[name][topic]]
 
     def _reaches_the_end(self, last: int) -> bool:
-        """Whether the race was over by the last tick, as against the recording."""
+        """Whether the race itself was over by tick `last`, and not merely the recording."""
         statuses = [series.at(last) for series in self._select([topics.STATUS])]
         if all(status.phase == "finished" for status in statuses):
             return True
@@ -97,11 +98,11 @@ class Recording:
             with suppress(InputError):  # in a task with no camera, this topic is someone else's
                 image = series[topics.IMAGE].at(tick)
             joints, shapes = series[topics.JOINTS].at(tick), series[topics.SCENE].at(tick)
-            note = "assisted" if self._contents.histories[name].assisted else ""
+            note = ASSISTED if self._contents.histories[name].assisted else ""
             racers.append(racer_frame(name, wire, status, joints, shapes, image, note))
             statuses.append(status)
-        lately = self.ticks.searchsorted([tick - STALE, tick], "right")
-        lost = lately[0] == lately[1] and ahead >= STALE
+        count_before, count_now = self.ticks.searchsorted([tick - STALE, tick], "right")
+        lost = count_before == count_now and ahead >= STALE
         over = all(status.phase == "finished" for status in statuses)
         return Frame((tick - episode.start) * TICK, racers, "finished" if over else "not recorded" if lost else "")
 
@@ -113,13 +114,15 @@ class Recording:
         from drone_sim.vehicles.planar.odometry import decode
 
         series, start, end = self.series[racer], self.episodes[-1].start, self.episodes[-1].span.stop
-        states, thrusts = np.full((end - start, len(STATE_NAMES)), np.nan), np.full((end - start - 1, 2), np.nan)
+        states = np.full((end - start, len(STATE_NAMES)), np.nan)
+        thrusts = np.full((end - start - 1, len(ROTOR_NAMES)), np.nan)
         for tick in _common([series[source], series[topics.STATUS]]).tolist():
             if start <= tick < end:
                 states[tick - start] = decode(series[source].at(tick))
         for tick in series[topics.JOINTS].ticks().tolist():
             if start < tick < end:  # joint states give the thrusts that led to their tick
-                thrusts[tick - start - 1] = series[topics.JOINTS].at(tick)[:2]
+                joints = series[topics.JOINTS].at(tick)
+                thrusts[tick - start - 1] = joints.left, joints.right
         statuses = [series[topics.STATUS].nearest(tick, start) for tick in range(start, end)]
         return Flight(
             states=states,

@@ -23,6 +23,7 @@ SPAN = 2**40  # a message's key is its topic's number times this, plus its tick
 
 
 def deserialise(serialised: bytes, kind: str) -> Any:
+    """`kind` is a type's name, such as `std_msgs/msg/String`. Raises `ValueError` if the bytes are not one."""
     try:
         return _types().deserialize_cdr(serialised, kind)
     except (SerdeError, struct.error, AssertionError, IndexError) as error:
@@ -43,11 +44,13 @@ class Store:
             raise no_room(error) from None
 
     def ticks(self, topic: str, start: int = 0, limit: int = -1) -> np.ndarray:
+        """The topic's recorded ticks from `start` on, in order. A `limit` of -1 gives them all."""
         base, query = self._bases[topic], "SELECT key FROM messages WHERE key >= ? AND key < ? ORDER BY key LIMIT ?"
         rows = self._database.execute(query, (base + start, base + SPAN, limit))
         return np.fromiter((key - base for (key,) in rows), int)
 
     def latest(self, topic: str, tick: int) -> bytes | None:
+        """The topic's last message up to and including this tick, if there is one."""
         query = "SELECT data FROM messages WHERE key BETWEEN ? AND ? ORDER BY key DESC LIMIT 1"
         base = self._bases[topic]
         row = self._database.execute(query, (base, base + int(tick))).fetchone()
@@ -61,7 +64,8 @@ class Series:
         self._store, self._topic = store, f"/{racer}/{topic}"
         self._kind, self._read = READERS[topic]
         self.first: int | None = next(iter(store.ticks(self._topic, limit=1).tolist()), None)
-        self._last: tuple[bytes, Any] = b"", None
+        self._content = b""  # of the message last read, after its stamp
+        self._value: Any = None
 
     def __bool__(self) -> bool:
         return self.first is not None
@@ -73,12 +77,12 @@ class Series:
         """The latest value up to this tick, or None before the first."""
         if (serialised := self._store.latest(self._topic, tick)) is None:
             return None
-        if (content := cdr.after_stamp(serialised)) != self._last[0]:
+        if (content := cdr.after_stamp(serialised)) != self._content:
             try:
-                self._last = content, self._read(deserialise(serialised, self._kind))
+                self._content, self._value = content, self._read(deserialise(serialised, self._kind))
             except (ValueError, TypeError, LookupError) as error:
                 raise InputError(f"the bag's {self._topic} holds a message that is not ours ({error})") from None
-        return self._last[1]
+        return self._value
 
     def nearest(self, tick: int, start: int) -> Any:
         """The latest value from `start` up to `tick`, or failing that the first that follows."""

@@ -14,6 +14,8 @@ GAPS_LISTED = 10
 
 @dataclass(frozen=True)
 class Episode:
+    """One episode's place on the clock of a bag."""
+
     start: int  # the clock's tick at which it began, recorded or not
     span: range  # the clock's ticks from the first that was recorded to the last
     cut: bool  # it went on after the last

@@ -59,6 +59,7 @@ class BagWriter:
         )
 
     def write(self, topic: str, nanoseconds: int, serialised: bytes) -> None:
+        """Add CDR bytes to a topic that `add_topic` has declared. `nanoseconds` is their time in the bag."""
         self._counts[topic] += 1
         self._end = max(self._end, nanoseconds)
         try:

@@ -50,7 +50,7 @@ def main(words: Sequence[str]) -> None:
         document = comparison.run(workers, update)
     print_ranking(document)
     if comparison.sweep:
-        print_table(f"\nscore against {comparison.sweep[0]}", comparison.sweep_rows(), stream_for(document))
+        print_table(f"\nscore against {comparison.sweep.setting}", comparison.sweep_rows(), stream_for(document))
     if destination:
         write_results(destination, document)
     if options.report:

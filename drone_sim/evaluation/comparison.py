@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from drone_sim.errors import InputError
 from drone_sim.evaluation.results import Flight, RacerResult, racer_results, results_document
@@ -19,7 +19,13 @@ from drone_sim.support.parallel import Workers
 from drone_sim.units import TICK
 
 MAX_SWEEP = 100
-SHARES, CLUSTER_SIZE = 3, 4  # one racer's episodes are cut into this many parts for each worker, so progress shows
+SHARES = 3  # one racer's episodes are cut into this many parts for each worker, so that progress shows
+CLUSTER_SIZE = 4  # the workers that a cluster is taken to have
+
+
+class Sweep(NamedTuple):
+    setting: str  # the condition that is varied, such as "wind"
+    conditions: dict[float, Conditions]  # for each of its values
 
 
 class Comparison:
@@ -30,6 +36,7 @@ class Comparison:
         bags: Sequence[Path] = (),
         sweep: str | None = None,
     ) -> None:
+        """`arguments` are a race's options, `episodes` is as in `plan_episodes`, and `sweep` reads `wind=0,1,2`."""
         self._recordings = [_open(bag) for bag in bags]
         self.settings = settings = self._resolve(arguments)
         check_evaluable(settings)
@@ -55,7 +62,7 @@ class Comparison:
         return settings
 
     def _variants(self) -> list[Settings]:
-        swept = self.sweep[1].values() if self.sweep else ()
+        swept = self.sweep.conditions.values() if self.sweep else ()
         return [self.settings, *(self.settings.model_copy(update={"conditions": each}) for each in swept)]
 
     def run(self, workers: Workers, progress: Callable[[float], None] = lambda episodes: None) -> dict[str, Any]:
@@ -69,11 +76,11 @@ class Comparison:
         document = results_document(self.settings, results[: len(racers)] + self._recorded_results())
         if self.sweep:
             points = []
-            for number, value in enumerate(self.sweep[1], 1):
+            for number, value in enumerate(self.sweep.conditions, 1):
                 point = results_document(self.settings, results[number * len(racers) : (number + 1) * len(racers)])
                 self._swept[value] = racer_results(point)
                 points.append({"value": value, "results": point["results"]})
-            document["sweep"] = {"setting": self.sweep[0], "points": points}
+            document["sweep"] = {"setting": self.sweep.setting, "points": points}
         return document
 
     def _run_in_parallel(
@@ -109,9 +116,11 @@ class Comparison:
         return results
 
     def sweep_rows(self) -> list[dict[str, str]]:
+        """After `run`: a table's row for each swept value, with each controller's score."""
         assert self.sweep
         return [
-            {self.sweep[0]: f"{value:g}"} | {f" {r.controller}": f"{Estimate.of_scores(r.episodes)}" for r in results}
+            {self.sweep.setting: f"{value:g}"}
+            | {f" {r.controller}": f"{Estimate.of_scores(r.episodes)}" for r in results}
             for value, results in self._swept.items()
         ]
 
@@ -124,15 +133,16 @@ class Comparison:
         return flown | {name: recording.flight(racer) for name, (recording, racer) in self._recorded.items()}
 
     def write_report(self, directory: Path, document: dict[str, Any]) -> Path:
+        """Write the HTML report of the `document` that `run` returned. Returns the page's path."""
         from drone_sim.view import plots, report
 
         sections = report.comparison_sections(document, self._flights(plots.PATH_SECONDS), self.settings)
         if self.sweep:
             colours = report.colours_of(next(iter(self._swept.values())))
-            picture = plots.sweep_curves(self.sweep[0], self._swept, colours)
+            picture = plots.sweep_curves(self.sweep.setting, self._swept, colours)
             caption = "The same episodes, with this one condition changed."
             sections.insert(
-                1, report.ReportSection(f"Score against {self.sweep[0]}", caption, self.sweep_rows(), picture)
+                1, report.ReportSection(f"Score against {self.sweep.setting}", caption, self.sweep_rows(), picture)
             )
         return report.write_report(directory, document, sections)
 
@@ -143,7 +153,7 @@ def _open(bag: Path) -> Any:
     return Recording(bag)
 
 
-def _parse_sweep(text: str, base: Conditions) -> tuple[str, dict[float, Conditions]]:
+def _parse_sweep(text: str, base: Conditions) -> Sweep:
     name, _, listed = text.partition("=")
     name, values = (
         name.strip().lower().replace("-", "_"),
@@ -152,4 +162,4 @@ def _parse_sweep(text: str, base: Conditions) -> tuple[str, dict[float, Conditio
     if not 1 <= len(values) <= MAX_SWEEP:
         raise InputError(f"sweep: give a condition and 1 to {MAX_SWEEP} values, as in wind=0,1,2,4")
     swept = [validate(Conditions, base.model_dump() | {name: value.strip()}, "sweep") for value in values]
-    return name, {getattr(conditions, name): conditions for conditions in swept}
+    return Sweep(name, {getattr(conditions, name): conditions for conditions in swept})

@@ -21,9 +21,9 @@ class Flight:
     """One episode of T ticks, tick by tick."""
 
     states: np.ndarray  # (T + 1, 6), true, as `ground_truth` gives them
-    thrusts: np.ndarray  # (T, 2), as commanded
-    scores: np.ndarray  # (T + 1,)
-    flying: np.ndarray  # (T + 1,)
+    thrusts: np.ndarray  # (T, 2) N; left and right, as commanded
+    scores: np.ndarray  # (T + 1,); the score so far
+    flying: np.ndarray  # (T + 1,); false while it waits to respawn
 
 
 @dataclass
@@ -45,6 +45,7 @@ class RacerResult:
 
 
 def results_document(settings: Settings, results: list[RacerResult]) -> dict[str, Any]:
+    """The content of a results file, ready for JSON."""
     return {
         "format": FORMAT,
         "task": settings.options.task,

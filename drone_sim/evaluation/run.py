@@ -19,17 +19,17 @@ from drone_sim.settings.schema import Course, Racer, Settings
 from drone_sim.simulation.episodes import Episodes, outcome
 
 BATCH = 256  # episodes that a batched controller flies together; it bounds memory and changes no result
-REPORT_EVERY = 6000  # ticks, summed over a batch, between two reports of progress
+PROGRESS_EVERY = 6000  # ticks, summed over a batch, between two updates of progress
 
 
-class _Report(NamedTuple):
-    """From a batch in flight. Only its last report has more than progress."""
+class _Progress(NamedTuple):
+    """An update from a batch in flight. Only the last one has the episodes and the timing."""
 
-    batch: int  # its size
-    progress: float = 0.0  # episodes' worth of ticks since the last report
-    episodes: Sequence[dict[str, Any]] = ()
+    batch: int  # how many episodes it flies
+    flown: float = 0.0  # episodes' worth of ticks since the last update
+    episodes: Sequence[dict[str, Any]] = ()  # the result of each
     deciding: float = 0.0  # s in the controller
-    decisions: int = 0
+    decisions: int = 0  # commands that were timed, one for each drone and tick
 
 
 def plan_episodes(settings: Settings, count: int | None) -> tuple[list[int], list[Course]]:
@@ -98,18 +98,18 @@ def evaluate(
     def plan(loaded: type[Controller]) -> list[slice]:
         return list(_batches(settings, len(seeds), courses, size if vars(loaded).get("batched") else 1))
 
-    def fly(loaded: type[Controller], share: slice, stage: Stage) -> Iterator[_Report]:
+    def fly(loaded: type[Controller], share: slice, stage: Stage) -> Iterator[_Progress]:
         return _fly_batch(settings, racer, seeds[share], courses[share], kind or loaded, stage)
 
     _load_kernels(settings, seeds, courses)
-    result, deciding, decisions, report = RacerResult(racer.name), 0.0, 0, _Report(1)
+    result, deciding, decisions, update = RacerResult(racer.name), 0.0, 0, _Progress(1)
     try:
-        for report in run_flights(racer, settings.options, plan, fly):
-            progress(report.progress)
-            result.episodes += report.episodes
-            deciding, decisions = deciding + report.deciding, decisions + report.decisions
+        for update in run_flights(racer, settings.options, plan, fly):
+            progress(update.flown)
+            result.episodes += update.episodes
+            deciding, decisions = deciding + update.deciding, decisions + update.decisions
     except ControllerError as error:
-        if report.batch > 1 and error.fault.startswith("hang"):  # the timeout is for one drone, so it may be only slow
+        if update.batch > 1 and error.fault.startswith("hang"):  # the timeout is for one drone, so it may be only slow
             return evaluate(settings, racer, seeds, courses, progress=progress, size=1)
         raise
     result.decision_seconds = deciding / decisions if decisions else None
@@ -123,12 +123,12 @@ def _fly_batch(
     courses: Sequence[Course],
     kind: type[Controller],
     stage: Stage,
-) -> Iterator[_Report]:
+) -> Iterator[_Progress]:
     count, deciding = len(seeds), 0.0
     if count > 1:
-        yield _Report(count)
+        yield _Progress(count)
     episodes, runner = _start(settings, racer, seeds, courses, kind, stage)
-    period, ticks = max(60, REPORT_EVERY // count), settings.ticks
+    period, ticks = max(60, PROGRESS_EVERY // count), settings.ticks
     while not episodes.over:
         stage.tick = tick = episodes.tick
         observation, began = episodes.observe(), time.perf_counter()
@@ -136,11 +136,11 @@ def _fly_batch(
         if tick:  # the first call loads or compiles code
             deciding += time.perf_counter() - began
             if tick % period == 0:
-                yield _Report(count, count * period / ticks)
+                yield _Progress(count, count * period / ticks)
         episodes.step(commands)
     flown = max(episodes.tick - 1, 0)
     results = [outcome(episodes.task, i, courses) | {"effort": e} for i, e in enumerate(episodes.effort.means())]
-    yield _Report(count, count * (1 - flown // period * period / ticks), results, deciding, count * flown)
+    yield _Progress(count, count * (1 - flown // period * period / ticks), results, deciding, count * flown)
 
 
 def trace(settings: Settings, racer: Racer, seed: int, course: Course | None = None, limit: float = np.inf) -> Flight:

@@ -16,6 +16,8 @@ COMMON_KEYS = {"seed", "score", "crashes", "effort", "course", "faults", "stoppe
 
 @dataclass(frozen=True)
 class Estimate:
+    """A mean, with its uncertainty."""
+
     mean: float
     margin: float | None  # half of Student's 95% interval; None from a single value
 

@@ -17,12 +17,12 @@ from drone_sim.units import nanoseconds_to_tick
 class Status:
     """The referee's verdict on one racer for one tick."""
 
-    episode: int
+    episode: int  # counts resets, from 0
     start_tick: int  # the clock's tick at which this episode began
     phase: str  # flying, waiting or finished
     wait: int  # ticks until the respawn
     score: int
-    crashes: int
+    crashes: int  # in this episode, as is the score
     outcome: dict[str, Any] | None = None  # the episode's result, once it has finished
 
     def result(self, settings: Settings, tick: int) -> dict[str, Any]:
@@ -30,6 +30,14 @@ class Status:
         course = {"course": settings.courses[0].name} if settings.courses else {}
         so_far = {"seed": settings.options.seed, "score": self.score, "crashes": self.crashes}
         return self.outcome or so_far | course | {"stopped_at": tick - self.start_tick}
+
+
+class Joints(NamedTuple):
+    """What `thrust` commands, or `joint_states` reports."""
+
+    left: float  # N
+    right: float  # N
+    aim: float  # rad; the sensor's direction, or NaN if the message has none
 
 
 def read_tick(stamp: Any) -> int:
@@ -48,8 +56,8 @@ def read_status(diagnostics: Any) -> Status:
     return Status(phase=entry.message, **{pair.key: json.loads(pair.value) for pair in entry.values})
 
 
-def read_joints(joints: Any) -> tuple[float, float, float]:
-    """Left thrust, right thrust and aim, found by name. The aim is NaN if the message has none."""
+def read_joints(joints: Any) -> Joints:
+    """The joints are found by name, in any order. Raises `ValueError` for a message that cannot be used."""
     names = list(joints.name)
     if names.count(topics.LEFT_ROTOR) != 1 or names.count(topics.RIGHT_ROTOR) != 1:
         raise ValueError(f"its names must include {topics.LEFT_ROTOR} and {topics.RIGHT_ROTOR}, once each")
@@ -57,27 +65,30 @@ def read_joints(joints: Any) -> tuple[float, float, float]:
     if max(left, right) >= len(joints.effort):
         raise ValueError("it needs an effort, in newtons, for each rotor")
     aimed = topics.SENSOR in names and names.index(topics.SENSOR) < len(joints.position)
-    values = joints.effort[left], joints.effort[right], joints.position[names.index(topics.SENSOR)] if aimed else 0.0
-    if not all(abs(value) < np.inf for value in values):
+    aim = joints.position[names.index(topics.SENSOR)] if aimed else 0.0
+    if not all(abs(value) < np.inf for value in (joints.effort[left], joints.effort[right], aim)):
         raise ValueError("it holds NaN or infinity")
-    return values[0], values[1], values[2] if aimed else np.nan
+    return Joints(joints.effort[left], joints.effort[right], aim if aimed else np.nan)
 
 
 def read_path(path: Any) -> np.ndarray:
+    """(P, 2): the x and z of each pose, in m."""
     return np.array([(pose.pose.position.x, pose.pose.position.z) for pose in path.poses])
 
 
 def read_scan(scan: Any) -> np.ndarray:
-    """(R, 2): the range and the code of each ray that was cast."""
+    """(R, 2): the range, in m, and the code of each ray that was cast."""
     beams = np.stack([scan.ranges, scan.intensities], axis=1)
     return beams[~np.isnan(beams[:, 0])]
 
 
 def read_image(image: Any) -> np.ndarray:
+    """(height, width, 3) bytes of red, green and blue."""
     return np.asarray(image.data, np.uint8).reshape(image.height, image.width, 3)
 
 
 def read_shapes(markers: Any) -> tuple[Shape, ...]:
+    """The shapes that `writers.marker` turned into a MarkerArray."""
     kinds: dict[int, Any] = {number: kind for kind, number in topics.MARKER_TYPES.items()}
     return tuple(
         Shape(

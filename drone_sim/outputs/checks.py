@@ -22,9 +22,11 @@ BAG_PART = re.compile(r"metadata\.yaml|.*\.(mcap|db3|zstd)")
 
 @dataclass(frozen=True)
 class Kind:
+    """A kind of output, and what it may replace."""
+
     refusal: str  # follows "PATH exists"
     signature: bytes | None = None  # a pattern for the start of our own files; with none, nothing is replaced
-    folder: bool = False
+    folder: bool = False  # whether it is a directory, which must then be new or empty
 
 
 def _replaceable(name: str, signature: bytes) -> Kind:
@@ -43,7 +45,7 @@ RUN = Kind(RESUMABLE.refusal, folder=True)
 
 
 class Output(NamedTuple):
-    option: str
+    option: str  # the name by which the user gave the path
     path: Path | None  # None if the user did not ask for it
     kind: Kind
 
@@ -79,6 +81,7 @@ def inputs_of(settings: Settings) -> list[str | Path | None]:
 
 
 def check_race_outputs(settings: Settings) -> None:
+    """`check_outputs` for a live race's results file and bag."""
     options = settings.options
     outputs = Output("json", options.json_file, RESULTS), Output("record", options.record, BAG)
     check_outputs(outputs, inputs_of(settings))

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import psutil
@@ -31,7 +31,7 @@ class Stage(ctypes.Structure):
 
     _fields_ = (
         ("tick", ctypes.c_int64),  # of the present flight, or LOADING or STARTING
-        ("parts_left", ctypes.c_int64),
+        ("parts_left", ctypes.c_int64),  # flights that each still need a child that imports the controller anew
         ("forking", ctypes.c_bool),  # whether the first child flies in children of its own, and times them
     )
 
@@ -90,6 +90,13 @@ def _in_child(
             yield message
 
 
+class _Generators(NamedTuple):
+    """The states of the two global generators of random numbers."""
+
+    python: Any
+    numpy: Any
+
+
 class _Import:
     """Made just before a controller is imported, to see what the import leaves behind."""
 
@@ -103,8 +110,8 @@ class _Import:
         return process.num_threads(), process.num_fds()
 
     @staticmethod
-    def _generators() -> tuple[Any, Any]:
-        return random.getstate(), [np.asarray(entry).tobytes() for entry in np.random.get_state()]
+    def _generators() -> _Generators:
+        return _Generators(random.getstate(), [np.asarray(entry).tobytes() for entry in np.random.get_state()])
 
     def survives_a_fork(self) -> bool:
         """Copies would lack its threads, share its open files, and repeat the draws of its own generators."""
@@ -120,7 +127,7 @@ class _Import:
 
     def restore_generators(self) -> None:
         """A global generator that the import seeded goes on from there. One that it left alone starts afresh."""
-        if self._imported[0] != self._unseeded[0]:
-            random.setstate(self._imported[0])  # Python reseeds it at every fork
-        if self._imported[1] == self._unseeded[1]:
+        if self._imported.python != self._unseeded.python:
+            random.setstate(self._imported.python)  # Python reseeds it at every fork
+        if self._imported.numpy == self._unseeded.numpy:
             np.random.seed()

@@ -22,7 +22,9 @@ def name_racers(sources: Sequence[str]) -> list[Racer]:
             raise InputError(f"controller: external:{name} is given twice, but one node flies one drone")
     racers = {}
     # Files are named last, so that `pid` in a ranking is never somebody's pid.py beside the shipped one.
-    for number, (stem, source) in sorted(enumerate(parsed), key=lambda entry: Path(entry[1][1]).is_absolute()):
+    is_file = [Path(source).is_absolute() for _, source in parsed]
+    for number in sorted(range(len(parsed)), key=is_file.__getitem__):
+        stem, source = parsed[number]
         name, copy = stem, 1
         while not source.startswith("external:") and (name in taken or name in RESERVED):
             copy += 1
@@ -33,6 +35,7 @@ def name_racers(sources: Sequence[str]) -> list[Racer]:
 
 
 def ros_name(text: str) -> str:
+    """The nearest name to `text` that is valid as a ROS namespace."""
     name = re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_")[:MAX_NAME].rstrip("_")
     return name if name[:1].isalpha() else f"racer_{name}".rstrip("_")
 

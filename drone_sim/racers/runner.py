@@ -1,4 +1,4 @@
-"""One racer's controller at work. Evaluation and the ROS host both fly through this."""
+"""One racer's controller at work. Evaluation and the controller node both fly through this."""
 
 import math
 from typing import Any
@@ -15,6 +15,7 @@ from drone_sim.settings.schema import Racer, Settings
 
 
 def brief(settings: Settings, count: int, source: str = "") -> Briefing:
+    """What a controller of `count` drones is told before it flies. `source` is its racer's, and may name a policy."""
     task = TASKS.load(settings.options.task)
     return Briefing(
         count=count,

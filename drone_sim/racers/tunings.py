@@ -11,7 +11,7 @@ class Tunings:
         return bool(self._since)
 
     def hear(self, report: dict[str, Any]) -> None:
-        """`report` is a message on the racer's `pilot` topic."""
+        """`report` is a controller node's JSON on `topics.REPORT`."""
         if report.keys() >= {"parameters", "since"}:
             self._since[report["since"]] = report["parameters"]
 

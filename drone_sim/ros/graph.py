@@ -22,7 +22,9 @@ from drone_sim.view.display import NO_TERMINAL, has_display, has_terminal
 
 @dataclass(frozen=True)
 class NodeSpec:
-    executable: str
+    """One node to start."""
+
+    executable: str  # such as simulator or controller
     parameters: dict[str, Any] = field(default_factory=dict)
     namespace: str = "/"
     vital: bool = True  # whether the race must end if this node does
@@ -52,6 +54,7 @@ def plan_race(arguments: Mapping[str, Any]) -> tuple[Settings, list[NodeSpec]]:
 
 
 def check_race(settings: Settings, *, starts_nodes: bool) -> None:
+    """Raise for a race that cannot run. With `starts_nodes`, also check the terminal and try each controller."""
     options = settings.options
     if len(settings.courses) > 1:
         raise InputError("course: a race flies one course; `drone-sim eval` takes several")

@@ -56,7 +56,7 @@ class RaceNode(Node):
         self.settings: Settings | None = None
         self.done = False
         self.failure: BaseException | None = None  # what ended this process, for `close` to report
-        self.stopped_by = 0  # or the signal that did
+        self.stopped_by = 0  # the signal that ended this process, if one did
         self._parent = os.getppid()
         self.declare("network", False, Options.model_fields["network"].description)
         self.launcher = self.declare(
@@ -89,6 +89,7 @@ class RaceNode(Node):
 
     @property
     def failed(self) -> bool:
+        """Whether an error, or a signal other than Ctrl-C, ended this process."""
         return bool(self.failure) or self.stopped_by not in (0, signal.SIGINT)
 
     @property
@@ -108,11 +109,13 @@ class RaceNode(Node):
         return self.patience
 
     def hang(self, limit: float, where: str) -> Exception:
+        """The error for a callback that has run for `limit` seconds. `where` is its file and line."""
         return DroneSimError(f"the {self.get_name()} has hung for {limit:g} s, at {where}")
 
     def subscribe(
         self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile, *, raw: bool = False
     ) -> None:
+        """A subscription whose callback is timed, and whose errors end the node. With `raw`, it gets CDR bytes."""
         self.create_subscription(kind, topic, lambda message: self._guard(callback, message), qos, raw=raw)
 
     def every(self, seconds: float, callback: Callable[[], None]) -> Timer:
@@ -137,12 +140,13 @@ class RaceNode(Node):
         qos: QoSProfile,
     ) -> None:
         """Call `then(tick, read(message))` for each stamped message. One that repeats the last is not read again."""
-        last: list[Any] = [None, None]
+        last_content, value = None, None
 
         def receive(serialised: bytes) -> None:
-            if (body := cdr.after_stamp(serialised)) != last[0]:
-                last[:] = body, read(deserialize_message(serialised, kind))
-            then(cdr.peek_tick(serialised), last[1])
+            nonlocal last_content, value
+            if (content := cdr.after_stamp(serialised)) != last_content:
+                last_content, value = content, read(deserialize_message(serialised, kind))
+            then(cdr.peek_tick(serialised), value)
 
         self.subscribe(kind, topic, receive, qos, raw=True)
 
@@ -178,6 +182,7 @@ class ParticipantNode(RaceNode):
         self.subscribe(String, topics.SETTINGS, self._on_settings, LATCHED)
 
     def join(self, settings: Settings) -> None:
+        """Called once, with the settings of the race that this node has found."""
         raise NotImplementedError
 
     def _on_settings(self, message: String) -> None:
@@ -201,14 +206,14 @@ class ParticipantNode(RaceNode):
 
     def attend(self) -> None:
         super().attend()
-        # Say once which process this is, and then only while too busy to answer.
+        # Name this process once. Repeat it during a long callback, so that the simulator knows the node is alive.
         if not self._signed_at or (self.busy and time.monotonic() > self._signed_at + LOOK_EVERY):
             self._signed_at = time.monotonic()
             self._alive.publish(self._sign)
         if not self.launcher:  # a launched node follows only its launcher's race
             self._playback.look(joined=bool(self.settings))
             self.done = self.done or self._playback.ended
-        if self.busy or self._playback.playing:  # this node is not listening, or a bag may be paused
+        if self.busy or self._playback.playing:  # silence means nothing while we do not listen, or a bag is paused
             self._simulator.heard()
         if not self.done and (trouble := self._simulator.trouble(self.patience)):
             if self.race_state["phase"] != "finished":

@@ -29,6 +29,7 @@ class Peer:
         self._ended = False
 
     def identify(self, process: dict[str, Any] | None) -> None:
+        """`process` is what the node's own `own_process()` gave. It counts only if it is on this host."""
         self.known, self._pid, self._ended = True, 0, False
         with suppress(psutil.Error):
             if process and abs(psutil.Process(process["pid"]).create_time() - process["started"]) < 2:
@@ -45,6 +46,7 @@ class Peer:
 
     @property
     def dead(self) -> bool:
+        """Whether its process has ended, and its last messages have had time to arrive."""
         if not self._ended and self._pid and self.silence() and has_ended(self._pid):
             self._ended = True
             self.heard()

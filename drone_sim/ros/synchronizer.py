@@ -6,7 +6,8 @@ from typing import Any
 
 from rclpy.qos import QoSProfile
 
-from drone_sim.ros.node import HISTORY, RaceNode
+from drone_sim.messages.readers import READERS
+from drone_sim.ros.node import HISTORY, RaceNode, message_type
 
 
 class TickSynchronizer:
@@ -21,10 +22,14 @@ class TickSynchronizer:
         self._latest = -1
         self.is_whole: Callable[[int, dict[str, Any]], bool] = lambda tick, parts: len(parts) == len(self._topics)
 
-    def expect(self, kind: type, topic: str, read: Callable[[Any], Any], part: str = "") -> None:
-        """What is read goes by the name `part`, or else by its topic's."""
-        self._topics.append(part or topic)
-        self._node.listen(kind, f"/{self._racer}/{topic}", read, partial(self._put, part or topic), self._qos)
+    def expect(self, topic: str) -> None:
+        """Wait for one of the racer's topics in `READERS`. Its value goes by the topic's name."""
+        self.expect_as(topic, message_type(topic), topic, READERS[topic].read)
+
+    def expect_as(self, part: str, kind: type, topic: str, read: Callable[[Any], Any]) -> None:
+        """Wait for any stamped topic of the racer's. What `read` makes of its message goes by the name `part`."""
+        self._topics.append(part)
+        self._node.listen(kind, f"/{self._racer}/{topic}", read, partial(self._put, part), self._qos)
 
     def _put(self, topic: str, tick: int, value: Any) -> None:
         if tick < self._latest or (tick == self._latest and topic != self._topics[0]):

@@ -18,8 +18,9 @@ WATCHED = (topics.GROUND_TRUTH, topics.STATUS, topics.JOINTS, topics.SCENE, topi
 class Watcher:
     def __init__(self, node: ParticipantNode, settings: Settings) -> None:
         self._node, self._names = node, [racer.name for racer in settings.racers]
-        self._newest: dict[tuple[str, str], bytes] = {}
-        self._read: dict[tuple[str, str], tuple[bytes, Any]] = {}
+        self._newest: dict[tuple[str, str], bytes] = {}  # by racer and topic
+        self._contents: dict[tuple[str, str], bytes] = {}  # of each message last read, after its stamp
+        self._values: dict[tuple[str, str], Any] = {}
         for name in self._names:
             for topic in WATCHED:
                 keep = partial(self._newest.__setitem__, (name, topic))
@@ -36,12 +37,13 @@ class Watcher:
         if (serialised := self._newest.get(key)) is None:
             return None
         content = cdr.after_stamp(serialised)
-        if key not in self._read or self._read[key][0] != content:
-            message = deserialize_message(serialised, message_type(topic))
-            self._read[key] = content, readers.READERS[topic].read(message)
-        return self._read[key][1]
+        if self._contents.get(key) != content:
+            message: Any = deserialize_message(serialised, message_type(topic))
+            self._contents[key], self._values[key] = content, readers.READERS[topic].read(message)
+        return self._values[key]
 
     def frame(self) -> Frame:
+        """The race as last heard. It has no racers until each has a state and a verdict."""
         state, racers, start = self._node.race_state, [], 0
         for name in self._names:
             wire, status, joints, shapes, image = (self._value(name, topic) for topic in WATCHED)

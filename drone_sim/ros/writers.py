@@ -54,6 +54,7 @@ def fill_odometry(message: Odometry, wire: Sequence[float]) -> None:
 
 
 def fill_joints(message: JointState, left: float, right: float, aim: float = math.nan) -> None:
+    """Thrusts are in N. `aim` is in rad, and NaN leaves the sensor's joint out."""
     names, efforts = [topics.LEFT_ROTOR, topics.RIGHT_ROTOR], [float(left), float(right)]
     if math.isnan(aim):
         message.name, message.effort, message.position = names, efforts, []
@@ -63,6 +64,7 @@ def fill_joints(message: JointState, left: float, right: float, aim: float = mat
 
 
 def status_message(racer: str, status: readers.Status) -> DiagnosticArray:
+    """The phase is the entry's message, and each other field a JSON value."""
     values = [
         KeyValue(key=key, value=json.dumps(value))
         for key, value in vars(status).items()
@@ -72,6 +74,7 @@ def status_message(racer: str, status: readers.Status) -> DiagnosticArray:
 
 
 def path_message(racer: str, points: np.ndarray, sensor: Sensor) -> Path:
+    """`points` is (P, 2): x and z in m."""
     poses = [PoseStamped() for _ in points]
     for pose, (x, z) in zip(poses, points, strict=True):
         pose.header.frame_id = WORLD_FRAME
@@ -101,6 +104,7 @@ def scan_message(racer: str, rays: np.ndarray, sensor: Sensor) -> LaserScan:
 
 
 def image_message(racer: str, pixels: np.ndarray, sensor: Sensor) -> Image:
+    """`pixels` is (height, width, 3) bytes of red, green and blue."""
     height, width, _ = pixels.shape
     message = Image(height=height, width=width, encoding="rgb8", step=3 * width, data=array("B", pixels.tobytes()))
     message.header.frame_id = f"{racer}/camera_optical"
@@ -128,8 +132,8 @@ def marker(racer: str, shape: Shape, time: Time) -> Marker:
 class Carrier:
     """How one kind of sensor travels."""
 
-    type: type
-    write: Callable[[str, np.ndarray, Sensor], Any]
+    type: type  # of the message
+    write: Callable[[str, np.ndarray, Sensor], Any]  # takes the racer's name, one drone's reading, and the sensor
     read: Callable[[Any], np.ndarray]
 
 

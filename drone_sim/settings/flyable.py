@@ -25,6 +25,7 @@ def as_stored() -> Iterator[None]:
 
 
 def check_flyable(settings: Settings) -> None:
+    """Raise `InputError` if the drone cannot hover, or if the task refuses these settings."""
     if not _stored.get():
         check_hover(settings, settings.options.config or settings.options.conditions)
         TASKS.load(settings.options.task).check_challenge(settings)
@@ -54,6 +55,7 @@ def check_hover(settings: Settings, source: object) -> None:
 
 
 def some_builds_cannot_hover(drone: Drone, conditions: Conditions) -> bool:
+    """Whether `mass_error` and `gain_error` at their extremes put hovering beyond a rotor's range."""
     hover, mass, gain = drone.hover_thrust, conditions.mass_error, conditions.gain_error
     return not all(_within_reach(hover * (1 + sign * mass) / (1 - sign * gain), drone) for sign in (-1, 1))
 

@@ -44,6 +44,7 @@ class OwnTime:
         self._first: dict[str, Usage] = {}  # by thread
 
     def seconds(self) -> float:
+        """Own time since the last restart."""
         now = time.monotonic()
         if now - self._looked < LOOK_EVERY:
             return self._seconds
@@ -108,6 +109,7 @@ def stack_of(thread: int | None) -> list[StackFrame]:
 
 
 def is_library(file: str) -> bool:
+    """Whether a source file is Python's, an installed package's or ours, and so not the user's."""
     return file.startswith((*LIBRARIES, *PLATFORM, "<")) or "-packages/" in file
 
 

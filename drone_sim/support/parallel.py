@@ -19,6 +19,7 @@ class Workers(Section):
 
     @property
     def serial(self) -> bool:
+        """Whether all the work is done in this process."""
         return self.jobs == 1 and not self.cluster
 
     def run(self, calls: Iterable[Callable[[], Result]]) -> Iterator[Result]:

@@ -22,10 +22,18 @@ BACKDROP, SKY_TOP, SKY_BOTTOM, CARD = (12, 16, 28), (17, 26, 50), (38, 58, 92), 
 
 
 def rgb(colour: Colour) -> Rgb:
-    return round(255 * colour[0]), round(255 * colour[1]), round(255 * colour[2])
+    """From a scene's colour, with parts from 0 to 1, to pygame's. The opacity is dropped."""
+    red, green, blue, _ = colour
+    return round(255 * red), round(255 * green), round(255 * blue)
+
+
+def opacity_of(colour: Colour) -> float:
+    *_, opacity = colour
+    return opacity
 
 
 def mix(first: Rgb, second: Rgb, share: float) -> Rgb:
+    """A `share` of 0 gives `first`, and 1 gives `second`."""
     red, green, blue = (round(a + (b - a) * share) for a, b in zip(first, second, strict=True))
     return red, green, blue
 
@@ -38,6 +46,7 @@ def _font(size: int) -> pygame.font.Font:
 
 @lru_cache(maxsize=512)
 def text(words: str, size: int, colour: Rgb = INK) -> pygame.Surface:
+    """`size` is the font's height in pixels."""
     return _font(max(size, 8)).render(words.replace("\0", ""), True, colour)
 
 
@@ -50,7 +59,7 @@ def _canvas(side: int, colour: Rgb) -> pygame.Surface:
 @lru_cache(maxsize=256)
 def disc(radius: int, colour: Colour, balloon: bool) -> pygame.Surface:
     """A disc of exactly `radius` pixels. A balloon adds a rim, a gleam, a knot and a string."""
-    side, tint, opacity = 3 * radius + 4, rgb(colour), round(255 * colour[3])
+    side, tint, opacity = 3 * radius + 4, rgb(colour), round(255 * opacity_of(colour))
     canvas, r = _canvas(side, tint), radius * OVERSAMPLE
     centre = pygame.Vector2(canvas.get_size()) / 2
     if balloon:

@@ -48,8 +48,8 @@ class Painter:
         (width, height), arena = surface.get_size(), self._settings.arena
         self._unit = unit = max(0.2, min(width / SIZE[0], height / SIZE[1]))
         margin, panel = round(20 * unit), round(260 * unit)
-        room = max(width - panel - 3 * margin, 8), max(height - 2 * margin, 8)
-        self._scale = min(room[0] / (2 * arena.half_width), room[1] / arena.height)
+        room_across, room_up = max(width - panel - 3 * margin, 8), max(height - 2 * margin, 8)
+        self._scale = min(room_across / (2 * arena.half_width), room_up / arena.height)
         self._field = field = pygame.Rect(0, 0, 2 * arena.half_width * self._scale, arena.height * self._scale)
         field.center = ((width - panel - margin) // 2, height // 2)
         self._panel = pygame.Rect(field.right + margin, margin, panel, height - 2 * margin)
@@ -76,7 +76,8 @@ class Painter:
             backdrop.blit(self._text(line, 18, FAINT), (self._panel.left, self._panel.bottom - 18 * unit * row))
 
     def _pixel(self, point: Point) -> pygame.Vector2:
-        return pygame.Vector2(self._field.centerx + point[0] * self._scale, self._field.bottom - point[1] * self._scale)
+        x, z = point
+        return pygame.Vector2(self._field.centerx + x * self._scale, self._field.bottom - z * self._scale)
 
     def _text(self, words: str, size: float, colour: art.Rgb = INK) -> pygame.Surface:
         return art.text(words, round(size * self._unit), colour)
@@ -88,7 +89,7 @@ class Painter:
             sprite = art.disc(radius, shape.colour, shape.kind == "balloons")
             surface.blits([(sprite, sprite.get_rect(center=point)) for point in points], False)
             return
-        colour = mix(SKY, rgb(shape.colour), shape.colour[3])
+        colour = mix(SKY, rgb(shape.colour), art.opacity_of(shape.colour))
         for start, end in pairwise(points) if shape.kind == "path" else zip(points[::2], points[1::2], strict=False):
             _line(surface, colour, start, end, size)
 
@@ -111,14 +112,15 @@ class Painter:
             )
 
     def _drone(self, surface: pygame.Surface, racer: RacerFrame, colour: art.Rgb, *, named: bool) -> None:
-        place, span = self._pixel(racer.pose[:2]), min(max(DRONE_SPAN * self._scale, 6), 60)
+        (x, z, pitch), (left, right) = racer.pose, racer.thrust
+        place, span = self._pixel((x, z)), min(max(DRONE_SPAN * self._scale, 6), 60)
         place.update(
             min(max(place.x, self._field.left), self._field.right),
             min(max(place.y, self._field.top), self._field.bottom),
         )
         most = self._settings.drone.thrust_max
-        thrusts = (0.0, 0.0) if racer.respawn_in else (racer.thrust[0] / most, racer.thrust[1] / most)
-        sprite = art.drone(span, racer.pose[2], thrusts, ALERT if racer.respawn_in else colour)
+        thrusts = (0.0, 0.0) if racer.respawn_in else (left / most, right / most)
+        sprite = art.drone(span, pitch, thrusts, ALERT if racer.respawn_in else colour)
         surface.blit(sprite, sprite.get_rect(center=place))
         if racer.respawn_in:
             label = self._text(f"{racer.name} crashed: back in {racer.respawn_in:.1f} s", 26, ALERT)

@@ -14,15 +14,17 @@ from drone_sim.units import TICK
 from drone_sim.view.display import has_display, has_terminal
 
 HELP = "Space pause    Left, Right seek 5 s\nUp, Down speed    N, B step    Esc quit"
-SEEK = 5.0
-GIF_SIZE, GIF_RATE = (636, 468), 20
+SEEK = 5.0  # s
+GIF_SIZE, GIF_RATE = (636, 468), 20  # pixels, and frames a second
 
 
 @dataclass
 class Playhead:
-    end: float
-    speed: float
-    time: float = 0.0
+    """Where a replay has got to, and how the keys move it."""
+
+    end: float  # s into the recording
+    speed: float  # recorded seconds for each real one
+    time: float = 0.0  # s into the recording
     paused: bool = False
     touched: bool = False  # someone is at the keys, so the end is a place to pause, not to leave
     quit: bool = False
@@ -38,6 +40,7 @@ class Playhead:
         self.time = min(max(self.time + jump.get(key, 0.0), 0.0), self.end)
 
     def run(self, seconds: float) -> None:
+        """Move on by this much wall time."""
         if not self.paused:
             self.time = min(self.time + seconds * self.speed, self.end)
         if self.time >= self.end and not self.paused:
@@ -49,6 +52,7 @@ class Playhead:
 
 
 def play(recording: Recording, playhead: Playhead) -> None:
+    """Show it in a window, or else in the terminal, until the playhead quits."""
     with ExitStack() as stack:
         show, keys, period = _open(stack, recording)
         last = time.monotonic()
@@ -83,6 +87,7 @@ def _open(
 
 
 def export_gif(recording: Recording, path: Path, start: float, end: float, speed: float) -> None:
+    """`start` and `end` are seconds into the recording, and `speed` is recorded seconds for each one of the GIF."""
     from PIL import Image
 
     from drone_sim.view.gif import write_gif

@@ -21,17 +21,19 @@ from drone_sim.view.table import WORD_COLUMNS, describe, ranking_rows
 class ReportSection:
     heading: str
     caption: str
-    rows: Sequence[dict[str, str]] = ()
-    picture: bytes = b""
+    rows: Sequence[dict[str, str]] = ()  # of a table, by column heading
+    picture: bytes = b""  # PNG
 
 
 def colours_of(results: Sequence[RacerResult]) -> dict[str, str]:
+    """A Matplotlib colour for each controller, by its name."""
     return {result.controller: f"C{number % 10}" for number, result in enumerate(results)}
 
 
 def comparison_sections(
     document: dict[str, Any], flights: Mapping[str, Flight], settings: Settings
 ) -> list[ReportSection]:
+    """The tables and plots of a results `document`. `flights` has each controller's first episode."""
     colours, results = colours_of(racer_results(document)), ranked(racer_results(document))
     flights = {result.controller: flights[result.controller] for result in results}
     sections = [

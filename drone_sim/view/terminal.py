@@ -22,7 +22,8 @@ PANEL = 40  # columns beside the map
 
 
 def _style(colour: Colour, *, bold: bool = False) -> Style:
-    return Style(color=Color.from_rgb(*(255 * part for part in colour[:3])), dim=colour[3] < 0.5, bold=bold)
+    red, green, blue, opacity = colour
+    return Style(color=Color.from_rgb(255 * red, 255 * green, 255 * blue), dim=opacity < 0.5, bold=bold)
 
 
 class Scoreboard:
@@ -33,6 +34,7 @@ class Scoreboard:
         self._console = Console(file=self._terminal, force_terminal=True, soft_wrap=True)
 
     def show(self, frame: Frame, notes: Sequence[str] = ()) -> None:
+        """Draw over the last frame, with a line below it for each of `notes`."""
         if not self._terminal:
             if frame.time // LOG_EVERY != self._logged:
                 self._logged = int(frame.time // LOG_EVERY)
@@ -67,10 +69,10 @@ class Scoreboard:
             if len(frame.racers) <= 6:
                 lines.append(Text(f"   {racer.remarks()}", "red" if racer.respawn_in else "dim"))
             if racer.name == self._focus:
-                x, z, pitch = racer.pose
+                (x, z, pitch), (left_thrust, right_thrust) = racer.pose, racer.thrust
                 tilt = math.degrees(math.remainder(pitch, math.tau))
                 lines.append(Text(f"   x {x:+5.1f}  z {z:4.1f}  pitch {tilt:+4.0f}°"))
-                lines.append(Text(f"   thrust {racer.thrust[0]:4.1f} {racer.thrust[1]:4.1f} N"))
+                lines.append(Text(f"   thrust {left_thrust:4.1f} {right_thrust:4.1f} N"))
         return lines
 
     def _map(self, frame: Frame, rows: int) -> list[Text]:
@@ -78,13 +80,14 @@ class Scoreboard:
         cells: dict[tuple[int, int], tuple[str, Style]] = {}
 
         def put(point: Point, mark: str, style: Style) -> None:
-            column = int((point[0] + arena.half_width) / (2 * arena.half_width) * columns)
-            row = int((1 - point[1] / arena.height) * rows)
+            x, z = point
+            column = int((x + arena.half_width) / (2 * arena.half_width) * columns)
+            row = int((1 - z / arena.height) * rows)
             cells[min(max(row, 0), rows - 1), min(max(column, 0), columns - 1)] = mark, style
 
         for racer in frame.racers:
             for shape in racer.shapes if self._focus in ("", racer.name) else ():
-                style = _style(shape.colour)
+                style, (*_, opacity) = _style(shape.colour), shape.colour
                 if shape.kind == "lines":
                     for (ax, az), (bx, bz) in zip(shape.points[::2], shape.points[1::2], strict=False):
                         for k in range(1, 9):
@@ -99,10 +102,11 @@ class Scoreboard:
                             "·",
                             style,
                         )
-                    put((x, z), "O" if shape.colour[3] >= 0.5 else "o", style)
+                    put((x, z), "O" if opacity >= 0.5 else "o", style)
         for number, racer in enumerate(frame.racers):
-            mark = "X" if racer.respawn_in else ARROWS[round(racer.pose[2] / math.tau * 8) % 8]
-            put(racer.pose[:2], mark, _style(racer_colour(number), bold=True) + Style(reverse=True))
+            x, z, pitch = racer.pose
+            mark = "X" if racer.respawn_in else ARROWS[round(pitch / math.tau * 8) % 8]
+            put((x, z), mark, _style(racer_colour(number), bold=True) + Style(reverse=True))
         inside = [Text.assemble("│", *(cells.get((row, c), " ") for c in range(columns)), "│") for row in range(rows)]
         return [Text(f"┌{'─' * columns}┐"), *inside, Text(f"└{'─' * columns}┘")]
 

@@ -5,8 +5,6 @@ import signal
 from typing import Any
 
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticArray
-from nav_msgs.msg import Odometry
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.duration import Duration
 from rclpy.parameter import Parameter
@@ -18,7 +16,7 @@ from drone_sim.controller import Observation
 from drone_sim.errors import ControllerError, InputError
 from drone_sim.messages import readers, topics
 from drone_sim.racers.faults import STARTING, allowance, failure
-from drone_sim.racers.hosting import ChildController, LocalController
+from drone_sim.racers.handles import ChildController, LocalController
 from drone_sim.racers.loading import is_shipped, registered_name
 from drone_sim.registry import TASKS
 from drone_sim.ros import writers
@@ -39,8 +37,8 @@ class ControllerNode(ParticipantNode):
         self.racer, self._source = self.get_namespace().strip("/"), source
         self.declare("controller", source, "a registered name, a policy file or a Python file")
         racer = Racer(name=self.racer, source=source)
-        self.hosted = LocalController(racer) if is_shipped(source) else ChildController(racer)
-        self._described = self.hosted.describe()
+        self.controller_handle = LocalController(racer) if is_shipped(source) else ChildController(racer)
+        self._described = self.controller_handle.describe()
         declared = {
             name: self.declare(name, usual, description, read_only=False)
             for name, (usual, description) in self._described.items()
@@ -49,7 +47,7 @@ class ControllerNode(ParticipantNode):
         self._values = {name: value for name, value in declared.items() if value is not None}
         self._overridden = declared.keys() & self.given().keys()
         if None not in declared.values():
-            self.hosted.retune(self._values, STARTING)
+            self.controller_handle.retune(self._values, STARTING)
         self.add_on_set_parameters_callback(self._on_parameters)
         self._flown: dict[str, Any] = {}  # every parameter, as the controller has it
         self._episode, self._tick = -1, -1
@@ -80,7 +78,7 @@ class ControllerNode(ParticipantNode):
                 if self.has_parameter(k) and v is not None and _fits_ros(v)
             ]
         )
-        self._flown = self.hosted.start(settings, self._values)
+        self._flown = self.controller_handle.start(settings, self._values)
         self._thrust = self.create_publisher(JointState, topics.THRUST, EVERY_TICK)
         task = TASKS.load(settings.options.task)
         self._periods = {name: sensor.period for name, sensor in task.sensors.items()}
@@ -88,15 +86,14 @@ class ControllerNode(ParticipantNode):
             self, self.racer, FROM_ANYONE if settings.options.sync else ONLY_NEWEST, self.on_tick
         )
         synchronizer.is_whole = self._is_whole
-        synchronizer.expect(Odometry, topics.ODOM, readers.read_wire)
-        synchronizer.expect(DiagnosticArray, topics.STATUS, readers.read_status)
+        synchronizer.expect(topics.ODOM)
+        synchronizer.expect(topics.STATUS)
         if task.aimed:
             self._periods["aim"] = 1
-            synchronizer.expect(
-                JointState, topics.JOINTS, lambda joints: np.array(readers.read_joints(joints)[2]), "aim"
-            )
+            synchronizer.expect_as("aim", JointState, topics.JOINTS, _read_aim)
         for name, sensor in task.sensors.items():
-            synchronizer.expect(writers.CARRIERS[sensor.kind].type, name, writers.CARRIERS[sensor.kind].read)
+            carrier = writers.CARRIERS[sensor.kind]
+            synchronizer.expect_as(name, carrier.type, name, carrier.read)
 
     def _is_whole(self, tick: int, parts: dict[str, Any]) -> bool:
         if topics.ODOM not in parts or topics.STATUS not in parts:
@@ -105,13 +102,14 @@ class ControllerNode(ParticipantNode):
         return all(name in parts or (age % period and name in self._sensed) for name, period in self._periods.items())
 
     def on_tick(self, tick: int, parts: dict[str, Any]) -> None:
+        """Answer a tick. `parts` has what was read from each topic that the controller needs."""
         status: readers.Status = parts[topics.STATUS]
         if status.phase == "finished":
             return
         if tick > self._tick:  # a repeated tick gets the same answer again
             if self._episode not in (-1, status.episode):
                 self._at = STARTING
-                self.hosted.start(self._settings, self._values)
+                self.controller_handle.start(self._settings, self._values)
             self._at = tick - status.start_tick
             if self._flown != self._report.get("parameters"):
                 self.report(parameters=self._flown, since=tick)
@@ -122,7 +120,7 @@ class ControllerNode(ParticipantNode):
                 np.array([status.phase == "flying"]),
                 {name: reading.copy() for name, reading in self._sensed.items()},
             )
-            writers.fill_joints(self._answer, *self.hosted.command(observation)[0].tolist())
+            writers.fill_joints(self._answer, *self.controller_handle.command(observation)[0].tolist())
             self._answer.header.stamp = writers.stamp(tick)
             self._tick, self._episode = tick, status.episode
             self.report(state="flying")
@@ -137,7 +135,7 @@ class ControllerNode(ParticipantNode):
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         changes = {p.name: p.value for p in parameters if p.name in self._described}
         try:
-            self._flown = self.hosted.retune(self._values | changes, self._at)
+            self._flown = self.controller_handle.retune(self._values | changes, self._at)
         except (InputError, ControllerError) as error:
             if isinstance(error, ControllerError):
                 self.fail(error)
@@ -147,7 +145,9 @@ class ControllerNode(ParticipantNode):
         return SetParametersResult(successful=True)
 
     def callback_limit(self) -> float:
-        if not self._reports or isinstance(self.hosted, ChildController):  # that times its own calls
+        if not self._reports or isinstance(
+            self.controller_handle, ChildController
+        ):  # a child's handle times its own calls
             return 0.0
         return allowance(self._settings.options, self._at)[1]
 
@@ -163,7 +163,11 @@ class ControllerNode(ParticipantNode):
         racing = self.race_state["phase"] not in ("finished", "closed", "failed")
         if self._report.get("state") in ("failed", "quit") and self.launcher != os.getpid() and racing:
             self._reports.wait_for_all_acked(Duration(seconds=2))
-        self.hosted.close()
+        self.controller_handle.close()
+
+
+def _read_aim(joints: JointState) -> np.ndarray:
+    return np.array(readers.read_joints(joints).aim)
 
 
 def _fits_ros(value: Any) -> bool:

@@ -4,8 +4,6 @@ from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
-from nav_msgs.msg import Odometry
-from sensor_msgs.msg import JointState
 from std_msgs.msg import Int32
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -60,7 +58,8 @@ class Judge:
         self._status: readers.Status | None = None
         self._shapes: list[Shape] = []
         self._drawn: list[Marker] = []
-        self._sensed: dict[str, tuple[bytes, Any]] = {}  # each sensor's latest reading, and its message
+        self._readings: dict[str, bytes] = {}  # each sensor's latest
+        self._messages: dict[str, Any] = {}  # and the message that carries it
         self._sensors: dict[str, Any] = {
             sensor: node.create_publisher(writers.CARRIERS[spec.kind].type, f"/{name}/{sensor}", EVERY_TICK)
             for sensor, spec in self._kind.sensors.items()
@@ -69,9 +68,9 @@ class Judge:
         self._score = node.create_publisher(Int32, f"/{name}/{topics.SCORE}", LATCHED)
         self._scene = node.create_publisher(MarkerArray, f"/{name}/{topics.SCENE}", EVERY_TICK)
         synchronizer = TickSynchronizer(node, name, LIVE, self._on_tick)
-        synchronizer.expect(Odometry, topics.GROUND_TRUTH, readers.read_wire)
+        synchronizer.expect(topics.GROUND_TRUTH)
         if self._kind.aimed:
-            synchronizer.expect(JointState, topics.JOINTS, readers.read_joints)
+            synchronizer.expect(topics.JOINTS)
 
     def _on_tick(self, tick: int, parts: dict[str, Any]) -> None:
         new = tick > self.tick
@@ -81,14 +80,14 @@ class Judge:
                 self._task = self._kind(settings, [settings.options.seed], settings.courses)
                 self._episode, self._start = self._episode + 1, tick
             self.tick, self._state = tick, decode(parts[topics.GROUND_TRUTH])
-            aim = parts[topics.JOINTS][2] if self._kind.aimed else 0.0
+            aim = parts[topics.JOINTS].aim if self._kind.aimed else 0.0
             self._task.judge(tick - self._start, np.array([self._state]), np.array([aim]))
             self._refresh()
         stamp = writers.stamp(tick)
         for sensor, publisher in self._sensors.items():
             if (tick - self._start) % self._kind.sensors[sensor].period == 0:
-                self._sensed[sensor][1].header.stamp = stamp
-                publisher.publish(self._sensed[sensor][1])
+                self._messages[sensor].header.stamp = stamp
+                publisher.publish(self._messages[sensor])
         self._verdict.header.stamp = stamp
         self._verdicts.publish(self._verdict)
         if new:
@@ -107,13 +106,11 @@ class Judge:
         if status != self._status:
             self._status, self._verdict = status, writers.status_message(self._name, status)
         for sensor, readings in task.sense().items():
-            if sensor not in self._sensed or self._sensed[sensor][0] != readings.tobytes():
+            if self._readings.get(sensor) != readings.tobytes():
                 write = writers.CARRIERS[task.sensors[sensor].kind].write
-                self._sensed[sensor] = (
-                    readings.tobytes(),
-                    write(self._name, readings[0], task.sensors[sensor]),
-                )
-        # Each second too, so that any stretch of a bag has the scene.
+                self._readings[sensor] = readings.tobytes()
+                self._messages[sensor] = write(self._name, readings[0], task.sensors[sensor])
+        # The scene is also repeated each second, so that any stretch of a bag has it.
         if (shapes := task.scene(0, self._colour)) != self._shapes or self.tick % TICK_RATE == 0:
             stamp = writers.stamp(self.tick)
             self._shapes, self._drawn = (
@@ -123,6 +120,7 @@ class Judge:
             self._scene.publish(MarkerArray(markers=self._drawn))
 
     def markers(self, stamp: Any) -> list[Marker]:
+        """This racer's drone and scene, for RViz."""
         outline = Shape("drone", "lines", drone_outline(*self._state[:3]), 0.15, self._colour)
         drone = writers.marker(self._name, outline, stamp)
         for marker in self._drawn:

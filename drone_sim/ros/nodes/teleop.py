@@ -47,8 +47,8 @@ class TeleopNode(ControllerNode):
         self._window_buttons = list(message.buttons)
 
     def on_tick(self, tick: int, parts: dict[str, Any]) -> None:
-        assert self.hosted.runner
-        person: Any = self.hosted.runner.controller
+        assert self.controller_handle.runner
+        person: Any = self.controller_handle.runner.controller
         while not self._events.empty():
             key, down, releases_known = self._events.get()
             if down:
@@ -67,7 +67,7 @@ class TeleopNode(ControllerNode):
 
     def attend(self) -> None:
         super().attend()
-        if not self.settings or not self.hosted.runner or self._report["state"] == "quit":
+        if not self.settings or not self.controller_handle.runner or self._report["state"] == "quit":
             return
         if self.race_state["phase"] == "finished":
             self._terminal.close()  # before the ranking is printed
@@ -87,7 +87,7 @@ class TeleopNode(ControllerNode):
             self._events.put((key, down, self._keyboard.releases_known))
         if time.monotonic() > self._shown_at + 0.05:
             self._shown_at = time.monotonic()
-            person: Any = self.hosted.runner.controller
+            person: Any = self.controller_handle.runner.controller
             self._board.show(self._watcher.frame(), person.help(releases_known=self._keyboard.releases_known))
 
     def close(self) -> None:

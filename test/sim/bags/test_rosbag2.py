@@ -92,10 +92,10 @@ def test_without_the_results_faults_and_changes_of_parameters_are_kept(tmp_path)
     bag = rewrite(tmp_path / "bag", lambda topic, tick: tick < 100 and "results" not in topic)
     race = Contents(bag).document("/race/state")["race"]
     with Writer(tmp_path / "more", version=9, storage_plugin=StoragePlugin.MCAP) as writer:
-        pilot, state = (writer.add_connection(t, STRING, typestore=TYPES) for t in ("/pid/pilot", "/race/state"))
+        reports, state = (writer.add_connection(t, STRING, typestore=TYPES) for t in ("/pid/pilot", "/race/state"))
         for connection, document in [
-            (pilot, {"parameters": {"a": 1, "b": 1}, "since": 0}),
-            (pilot, {"parameters": {"a": 1, "b": 2}, "since": 40, "fault": "exception: ValueError"}),
+            (reports, {"parameters": {"a": 1, "b": 1}, "since": 0}),
+            (reports, {"parameters": {"a": 1, "b": 2}, "since": 40, "fault": "exception: ValueError"}),
             (state, {"race": race, "phase": "running", "notes": {"pid": "exception"}}),
         ]:
             writer.write(connection, 0, TYPES.serialize_cdr(TYPES.types[STRING](json.dumps(document)), STRING))

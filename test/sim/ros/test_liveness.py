@@ -145,13 +145,13 @@ def test_results_and_the_bag_hold_the_parameters_as_flown(ros, tmp_path, write):
 
     # What the results say is enough to fly the race again.
     settings = resolve(controller="pid", duration=5, config=write("c.yaml", json.dumps({"pid": racer["parameters"]})))
-    episodes, pilot = Episodes(settings, [0]), ControllerRunner(settings.racers[0], settings, 1)
+    episodes, runner = Episodes(settings, [0]), ControllerRunner(settings.racers[0], settings, 1)
     changes = {each["tick"]: each["parameters"] for each in episode.get("retuned", [])}
     while not episodes.over:
         if episodes.tick in changes:
-            pilot.controller.retune(pilot.controller.parameters.model_copy(update=changes[episodes.tick]))
-        episodes.step(pilot.command(episodes.observe()))
-    assert pilot.controller.parameters.position_p == 1 and episodes.effort.means() == [episode["effort"]]
+            runner.controller.retune(runner.controller.parameters.model_copy(update=changes[episodes.tick]))
+        episodes.step(runner.command(episodes.observe()))
+    assert runner.controller.parameters.position_p == 1 and episodes.effort.means() == [episode["effort"]]
 
 
 def test_a_reset_starts_a_users_modules_afresh(ros, write):

@@ -6,7 +6,7 @@ import os
 from flights import EXAMPLES
 
 
-def test_it_works_through_every_door(ros, tmp_path, write, monkeypatch):
+def test_it_works_in_every_command(ros, tmp_path, write, monkeypatch):
     (tmp_path / "beacon-1.dist-info").mkdir()
     write("beacon-1.dist-info/METADATA", "Name: beacon\nVersion: 1\n")
     write("beacon-1.dist-info/entry_points.txt", "[drone_sim.tasks]\nbeacon = beacon_task:Beacon\n")

@@ -31,6 +31,7 @@ class Announcer:
         self._state_at = 0.0
 
     def announce_settings(self, settings: Settings) -> None:
+        """Publish them, unless they are those last announced."""
         if settings != self.settings:
             self.settings = settings
             race = {"format": topics.SETTINGS_FORMAT, "race": self._race, "launcher": self._launcher}
@@ -54,4 +55,5 @@ class Announcer:
         self._topics[topics.RESULTS].publish(writers.json_message(document))
 
     def wait_until_heard(self) -> None:
+        """Block, for half a second at the most, until every subscriber has the last state."""
         self._topics[topics.STATE].wait_for_all_acked(Duration(seconds=0.5))

@@ -1,6 +1,5 @@
 """The simulator node: it owns the settings and the clock, and steps when it has heard from everyone."""
 
-import json
 import math
 import os
 import time
@@ -22,10 +21,10 @@ from drone_sim.ros.graph import check_race
 from drone_sim.ros.network.discovery import claim_domain, second_race_error
 from drone_sim.ros.node import EVERY_TICK, HISTORY, LIVE, PATIENCE, RaceNode
 from drone_sim.ros.nodes.simulator.announcer import Announcer
+from drone_sim.ros.nodes.simulator.fault_monitor import FaultMonitor
 from drone_sim.ros.nodes.simulator.pacer import Pacer
 from drone_sim.ros.nodes.simulator.racer_link import RacerLink
 from drone_sim.ros.nodes.simulator.start_barrier import PRESS_A_KEY, QUIET, start_barrier
-from drone_sim.ros.peer import Peer
 from drone_sim.ros.rosbag2 import BagTools
 from drone_sim.settings.resolve import resolve
 from drone_sim.settings.schema import Options, Settings
@@ -33,13 +32,15 @@ from drone_sim.support.liveness import OwnTime
 from drone_sim.units import TICK_RATE
 from drone_sim.view.table import print_ranking
 
-WATCH_PERIOD = 0.02
-COUNTDOWN = 3.0
+WATCH_PERIOD = 0.02  # s between two looks at the race's phase and the other nodes
+COUNTDOWN = 3.0  # s before a race in which a person flies
 LOOK_AROUND = 1.5  # seconds spent listening for another machine's race
 UNSAVED_TICKS = HISTORY - 4  # how far the clock may run ahead of the bag on disk
 
 
 class SimulatorNode(RaceNode):
+    """Its phases are starting, countdown (only if a person flies), running and finished."""
+
     settings: Settings
 
     def __init__(self, **keywords: Any) -> None:
@@ -61,17 +62,15 @@ class SimulatorNode(RaceNode):
         self._phase, self._banner, self._announcer = "starting", "", Announcer(self)
         self._publish_clock = self.create_publisher(Clock, topics.CLOCK, EVERY_TICK).publish
         self._document: dict[str, Any] | None = None
-        self._recorded = -1 if options.record else math.inf
+        self._recorded = -1 if options.record else math.inf  # the last tick that the recorder has saved
         self._steps_left = math.inf  # finite while paused
         self._in_phase, self._tick_began, self._repeat_at = OwnTime(), time.monotonic(), 0.0
         task = TASKS.load(options.task)
         self._links = [RacerLink(self, racer, settings, task, self._advance) for racer in settings.racers]
-        self._referee, self._recorder = Peer(self.launcher), Peer(self.launcher)
-        self._peers = {"/referee": self._referee, "/recorder": self._recorder}
-        self._peers |= {f"/{link.name}/controller": link.peer for link in self._links}
+        self._monitor = FaultMonitor(self, self._links, options)
         self._begin(0)
 
-        self.subscribe(String, topics.ALIVE, self._on_alive, EVERY_TICK)
+        self.subscribe(String, topics.ALIVE, self._monitor.on_alive, EVERY_TICK)
         self.subscribe(Time, topics.RECORDED, self._on_recorded, LIVE)
         self.create_service(SetBool, topics.PAUSE, self._on_pause)
         for name, action in ((topics.STEP, self._step), (topics.RESET, self._reset), (topics.STOP, self._finish)):
@@ -97,7 +96,7 @@ class SimulatorNode(RaceNode):
                 link.publish(stamp)
         if not repeat:
             self._tick_began, self._repeat_at = time.monotonic(), WATCH_PERIOD
-            self._referee.heard()
+            self._monitor.referee.heard()
 
     def _heard_from_all(self) -> bool:
         sync = self.options.sync
@@ -124,31 +123,26 @@ class SimulatorNode(RaceNode):
         return self._tick - max(self._recorded, self._start - 1) >= UNSAVED_TICKS
 
     def _on_recorded(self, stamp: Time) -> None:
-        self._recorder.heard()
+        self._monitor.recorder.heard()
         self._recorded = max(self._recorded, readers.read_tick(stamp))
         self._advance()
 
-    # Starting, faults and ending
-
-    def _on_alive(self, message: String) -> None:
-        sign = json.loads(message.data)
-        if sign["launcher"] in (0, self.launcher) and sign["node"] in self._peers:
-            self._peers[sign["node"]].identify(sign)
+    # The race's phases
 
     def _enter(self, phase: str) -> None:
         self._phase, self._banner = phase, ""
         self._pacer.restart()
         self._in_phase.restart()
         self._tick_began = time.monotonic()
-        for peer in self._peers.values():
-            peer.heard()
+        self._monitor.restart()
 
     def _watch(self) -> None:
-        if not self._announcer.settings:  # not sooner, since nodes that have the settings expect signs of life
+        if not self._announcer.settings:  # only now: a node that has them expects the simulator's heartbeat
             self._announcer.announce_settings(self.settings)
         if self._phase != "finished":
             self._bag_tools.check_for_a_player()
         in_phase, waited = self._in_phase.seconds(), time.monotonic() - self._tick_began
+        # A message may have been lost, so a tick that goes unanswered is published again, ever less often.
         if self._phase in ("starting", "running") and waited >= self._repeat_at:
             self._repeat_at = waited + min(waited / 2, 0.1)
             if self._phase == "starting" or not self._heard_from_all():
@@ -165,13 +159,13 @@ class SimulatorNode(RaceNode):
         elif self._phase == "running":
             self._watch_race(waited)
         elif in_phase >= (2.0 if self.options.view and self._pacer.period else 0.0):  # time to read the ranking
-            saved = self._recorded >= self._tick or bool(self._recorder.trouble(PATIENCE))
+            saved = self._recorded >= self._tick or bool(self._monitor.recorder.trouble(PATIENCE))
             self.done = saved and (in_phase > 0.2 or not (self.options.view or people or self._bag_tools.recording))
         self._advance()
 
     def _watch_start(self, waited: float) -> None:
-        vital = {} if all(link.judged for link in self._links) else {"referee": self._referee}
-        vital |= {"recorder": self._recorder} if self._recorded < 0 else {}
+        vital = {} if all(link.judged for link in self._links) else {"referee": self._monitor.referee}
+        vital |= {"recorder": self._monitor.recorder} if self._recorded < 0 else {}
         banner = start_barrier(self._links, vital, waited, self.options)
         if banner is None and not self._bag_tools.ready():
             banner = "waiting for ros2 bag record to subscribe"
@@ -189,24 +183,7 @@ class SimulatorNode(RaceNode):
 
     def _watch_race(self, waited: float) -> None:
         paused = self._steps_left < 1
-        judged = all(link.judged for link in self._links)
-        owing = {"the referee": not judged, "the recorder": self._recorder_behind()}
-        for (name, owes), peer in zip(owing.items(), (self._referee, self._recorder), strict=True):
-            if paused or not owes:
-                peer.heard()
-            elif trouble := peer.trouble(self.patience):
-                raise DroneSimError(f"{name} {trouble}")
-        for link in self._links:
-            # A racer that has answered, or is waiting on the referee, is not silent however long the tick lasts.
-            answered = link.silent or link.status.phase == "finished" or (self.options.sync and link.answered)
-            if paused or answered or (waited > 0.25 and not link.judged):
-                link.peer.heard()
-            elif trouble := link.peer.trouble(self.options.timeout):
-                link.give_up(trouble)
-            else:
-                owing[f"racer {link.name}"] = self.options.sync
-            link.check_publishers()
-        missing = ", ".join(name for name, owes in owing.items() if owes)
+        missing = ", ".join(self._monitor.check(waited, paused=paused, recorder_behind=self._recorder_behind()))
         banner = "paused" if paused else f"waiting for {missing}" if missing and waited > QUIET else ""
         if banner not in (self._banner, "paused", ""):
             self.get_logger().info(banner)
@@ -275,7 +252,7 @@ class SimulatorNode(RaceNode):
         self._advance()
 
     def _reset(self) -> None:
-        # Time never runs backward. The skip to a later whole second is what tells the referee.
+        # Time never runs backward. The referee knows a reset by the clock's skip to a later whole second.
         self._begin((self._tick + 1) // TICK_RATE * TICK_RATE + TICK_RATE)
         self._start_clock()
 

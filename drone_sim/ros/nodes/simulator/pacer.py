@@ -6,7 +6,7 @@ from collections.abc import Callable
 from drone_sim.ros.node import RaceNode
 from drone_sim.units import TICK
 
-CATCH_UP = 0.25  # seconds of lost time that are made good: a hiccup, but not a stall
+CATCH_UP = 0.25  # s; the clock hurries to make up at most this much lost time
 
 
 class Pacer:
@@ -16,12 +16,14 @@ class Pacer:
         self.set_speed(speed)
 
     def set_speed(self, speed: float) -> None:
+        """`speed` is simulated seconds for each real one. 0 is as fast as possible."""
         self.period = TICK / speed if speed else 0.0
         self._timer.timer_period_ns = int(1e9 * min(max(self.period or 1.0, 0.002), 1.0))
         self._timer.reset()
         self.restart()
 
     def restart(self) -> None:
+        """Make the next tick due now, and forget any lost time."""
         self._due = time.monotonic()
 
     def take_tick(self) -> bool:

@@ -1,4 +1,4 @@
-"""A controller as its node uses it: ours in the node's own process, and a user's in a child."""
+"""A node's handle on its controller. Ours runs in the node's own process, and a user's in a child process."""
 
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -19,7 +19,7 @@ from drone_sim.support.child import Child
 
 
 class LocalController:
-    """Parameters come and go as plain values, since a user's class cannot leave its process."""
+    """Runs a controller in this process. Parameters are plain values, so that they can be sent between processes."""
 
     def __init__(self, racer: Racer) -> None:
         self._racer, self._kind = racer, load_class(racer)
@@ -50,6 +50,7 @@ class LocalController:
         return checked.model_dump(mode="json")
 
     def command(self, observation: Observation) -> np.ndarray:
+        """The commands for one drone, as `ControllerRunner.command` gives them. Call `start` first."""
         assert self.runner
         return self.runner.command(observation)
 
