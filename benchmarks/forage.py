@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 
 from drone_rl.dqn import DqnAgent
 from drone_rl.learner import Learner
-from drone_rl.training.settings import DqnHyperparameters, shipped_recipe
+from drone_rl.training.settings import DqnHyperparameters, default_hyperparameters
 from drone_sim.evaluation.statistics import Estimate
 from drone_sim.support.parallel import Workers
 from drone_sim.support.progress import progress_bar
@@ -60,14 +60,14 @@ VARIANTS: dict[str, dict[str, Any]] = {
 def train(variant: str, seed: int) -> list[tuple[int, float]]:
     """Each training episode's score, and the seconds at which it ended."""
     torch.set_num_threads(1)
-    usual, changes = shipped_recipe("dqn", "forage"), VARIANTS[variant]
-    recipe = DqnHyperparameters.model_validate(usual | changes | {"env": usual["env"] | changes.get("env", {})})
+    usual, changes = default_hyperparameters("dqn", "forage"), VARIANTS[variant]
+    hparams = DqnHyperparameters.model_validate(usual | changes | {"env": usual["env"] | changes.get("env", {})})
     episodes: list[tuple[int, float]] = []
     began = 0.0
 
     def goes_on(scores: list[int], updates: int) -> bool:
         nonlocal began
-        began = time.process_time() if updates <= recipe.updates else began  # compilation is over by then
+        began = time.process_time() if updates <= hparams.updates else began  # compilation is over by then
         episodes.extend((score, time.process_time() - began) for score in scores)
         return len(episodes) < EPISODES
 
@@ -75,24 +75,24 @@ def train(variant: str, seed: int) -> list[tuple[int, float]]:
         from peers import OurVecEnv, shared_settings
         from stable_baselines3 import DQN
 
-        env, steps = OurVecEnv(recipe.env, recipe.envs, seed), 10**6
-        settings = shared_settings(recipe)
+        env, steps = OurVecEnv(hparams.env, hparams.envs, seed), 10**6
+        settings = shared_settings(hparams)
         settings["policy_kwargs"] |= {
             "optimizer_class": torch.optim.AdamW,
-            "optimizer_kwargs": {"weight_decay": recipe.weight_decay},
+            "optimizer_kwargs": {"weight_decay": hparams.weight_decay},
         }
         # It moves its target once for each vector step, not once for each update.
-        settings |= {"tau": 1 - (1 - recipe.target_rate) ** recipe.updates, "target_update_interval": recipe.envs}
+        settings |= {"tau": 1 - (1 - hparams.target_rate) ** hparams.updates, "target_update_interval": hparams.envs}
         settings |= {
-            "exploration_fraction": recipe.exploration / steps,
-            "exploration_final_eps": recipe.epsilon,
+            "exploration_fraction": hparams.exploration / steps,
+            "exploration_final_eps": hparams.epsilon,
         }
         peer = DQN("MlpPolicy", env, seed=seed, **settings)
         peer.learn(steps, lambda *_: goes_on(env.scores[len(episodes) :], peer._n_updates))
     else:
-        learner = Learner(DqnAgent, recipe, seed)
+        learner = Learner(DqnAgent, hparams, seed)
         while goes_on(
-            list(learner.scores)[::-1][: learner.tally.episodes - len(episodes)][::-1], learner.tally.updates
+            list(learner.scores)[::-1][: learner.counters.episodes - len(episodes)][::-1], learner.counters.updates
         ):
             learner.advance(0.0)
     return episodes[:EPISODES]

@@ -53,35 +53,35 @@ class OurVecEnv(VecEnv):
         raise NotImplementedError
 
 
-def shared_settings(recipe: Any) -> dict[str, Any]:
+def shared_settings(hparams: Any) -> dict[str, Any]:
     """Our hyperparameters, as keyword arguments for the peers."""
     return {
-        "learning_rate": recipe.learning_rate,
-        "buffer_size": recipe.replay,
-        "learning_starts": recipe.warmup,
-        "batch_size": recipe.batch,
-        "tau": recipe.target_rate,
-        "gamma": recipe.discount,
+        "learning_rate": hparams.learning_rate,
+        "buffer_size": hparams.replay,
+        "learning_starts": hparams.warmup,
+        "batch_size": hparams.batch,
+        "tau": hparams.target_rate,
+        "gamma": hparams.discount,
         "train_freq": 1,
-        "gradient_steps": recipe.updates,
-        "n_steps": recipe.n_step,
-        "policy_kwargs": {"net_arch": recipe.hidden},
+        "gradient_steps": hparams.updates,
+        "n_steps": hparams.n_step,
+        "policy_kwargs": {"net_arch": hparams.hidden},
     }
 
 
 def peer_sac(
-    library: str, recipe: SacHyperparameters, seed: int, *, ours: bool
+    library: str, hparams: SacHyperparameters, seed: int, *, ours: bool
 ) -> tuple[Any, Callable[[], dict[str, np.ndarray]]]:
     """The model, with our settings or its own, and a function that exports its actor."""
-    env = OurVecEnv(recipe.env, recipe.envs if ours else 1, seed)
+    env = OurVecEnv(hparams.env, hparams.envs if ours else 1, seed)
     settings = {}
     if ours:
-        settings = shared_settings(recipe) | {
-            "ent_coef": f"auto_{recipe.temperature}",
-            "target_entropy": 2 * recipe.entropy,
+        settings = shared_settings(hparams) | {
+            "ent_coef": f"auto_{hparams.temperature}",
+            "target_entropy": 2 * hparams.entropy,
         }
-        settings |= {"policy_delay": recipe.actor_every} if library == "sbx" else {}
-        momentum = {"b1": recipe.momentum} if library == "sbx" else {"betas": (recipe.momentum, 0.999)}
+        settings |= {"policy_delay": hparams.actor_every} if library == "sbx" else {}
+        momentum = {"b1": hparams.momentum} if library == "sbx" else {"betas": (hparams.momentum, 0.999)}
         settings["policy_kwargs"]["optimizer_kwargs"] = momentum
     model = import_module(library).SAC("MlpPolicy", env, seed=seed, **settings)
 

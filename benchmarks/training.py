@@ -75,21 +75,21 @@ def run(case: str, seed: int, watch: Stopwatch) -> None:
     from drone_rl.dqn import DqnAgent
     from drone_rl.learner import Learner
     from drone_rl.sac import SacAgent
-    from drone_rl.training.settings import DqnHyperparameters, SacHyperparameters, shipped_recipe
+    from drone_rl.training.settings import DqnHyperparameters, SacHyperparameters, default_hyperparameters
     from drone_sim.policy_file import Policy
 
     trainer = CASES[case].trainer
     agent, model = (DqnAgent, DqnHyperparameters) if trainer == "dqn" else (SacAgent, SacHyperparameters)
-    recipe: Any = model.model_validate(shipped_recipe(agent.controller, "race"))
+    hparams: Any = model.model_validate(default_hyperparameters(agent.controller, "race"))
     if trainer in ("sac", "dqn"):
         torch.set_num_threads(1)  # the default of `drone-sim train`; the peers keep theirs, which is every core
-        learner = Learner(agent, recipe, seed)
-        while watch.goes_on(learner.tally.updates, lambda: learner.policy({})):
+        learner = Learner(agent, hparams, seed)
+        while watch.goes_on(learner.counters.updates, lambda: learner.policy({})):
             learner.advance(watch.seconds / watch.limit)
         return
     from peers import peer_sac
 
-    peer, export = peer_sac(trainer, recipe, seed, ours="our settings" in case)
+    peer, export = peer_sac(trainer, hparams, seed, ours="our settings" in case)
     features, flight = peer.env.envs.batch.flight()
     peer.learn(
         10**9,

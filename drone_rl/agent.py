@@ -10,7 +10,7 @@ from gymnasium.spaces import Box
 from llvmlite.binding import get_host_cpu_features
 
 from drone_rl.mlp import Mlp
-from drone_rl.replay import Replay
+from drone_rl.replay import ReplayBuffer
 from drone_rl.training.settings import Hyperparameters, RunOptions
 
 
@@ -19,11 +19,11 @@ class Agent(ABC):
 
     controller: ClassVar[str]  # the registered controller that flies what it exports
 
-    def __init__(self, recipe: Hyperparameters, spaces: tuple[Box, Any], seed: int, device: torch.device) -> None:
+    def __init__(self, hparams: Hyperparameters, spaces: tuple[Box, Any], seed: int, device: torch.device) -> None:
         """`spaces` are those of one drone's observations and actions."""
         self.device = device
         self.spaces = spaces  # of the observations that `perceive` returns, and of actions
-        self.dtype = _precision(recipe.precision, device)
+        self.dtype = _precision(hparams.precision, device)
         self.generator = torch.Generator(device).manual_seed(seed)
         self.networks: list[Mlp] = []
         self.metrics: dict[str, torch.Tensor | float] = {}  # of the latest update; their means are logged
@@ -35,7 +35,7 @@ class Agent(ABC):
         self.networks.append(network)
         return network
 
-    def prepare(self, job: RunOptions, log: Callable[[str, float, int], None]) -> None:  # noqa: B027
+    def prepare(self, options: RunOptions, log: Callable[[str, float, int], None]) -> None:  # noqa: B027
         """Pretrain, before a new run gathers experience. `log` takes a name, a value and a step."""
 
     def perceive(self, observations: np.ndarray, fresh: np.ndarray, progress: float) -> np.ndarray:
@@ -50,7 +50,7 @@ class Agent(ABC):
         """An exploring action for each row of `observations`. `steps` counts all drones' decisions so far."""
 
     @abstractmethod
-    def update(self, replay: Replay, number: int, progress: float) -> None:
+    def update(self, replay: ReplayBuffer, number: int, progress: float) -> None:
         """Make update `number`, counted from 1, with the share `progress` of the budget spent."""
 
     @abstractmethod

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from drone_rl.agent import Agent
 from drone_rl.mlp import Adam
-from drone_rl.replay import Replay, Sample
+from drone_rl.replay import Minibatch, ReplayBuffer
 from drone_rl.training.settings import DqnHyperparameters
 
 FIRST_IMPORTANCE_EXPONENT = 0.4  # β of prioritised replay, which rises to 1 over the run
@@ -38,52 +38,52 @@ class DqnAgent(Agent):
     controller = "dqn"
 
     def __init__(
-        self, recipe: DqnHyperparameters, spaces: tuple[Box, Discrete], seed: int, device: torch.device
+        self, hparams: DqnHyperparameters, spaces: tuple[Box, Discrete], seed: int, device: torch.device
     ) -> None:
-        super().__init__(recipe, spaces, seed, device)
-        self.recipe, self.actions = recipe, int(spaces[1].n)
+        super().__init__(hparams, spaces, seed, device)
+        self.hparams, self.actions = hparams, int(spaces[1].n)
         # Q = outputs @ head. Dueling's Q = V + A - mean(A) is linear too, with V as one more output.
         self.head = torch.eye(self.actions, device=device)
-        if recipe.dueling:
+        if hparams.dueling:
             self.head = torch.cat([self.head - 1 / self.actions, torch.ones(1, self.actions, device=device)])
-        sizes = [spaces[0].shape[0], *recipe.hidden, len(self.head)]
+        sizes = [spaces[0].shape[0], *hparams.hidden, len(self.head)]
         self.online, self.target = self.network(sizes), self.network(sizes)
         self.target.follow(self.online, 1.0)
-        self.adam = Adam(self.online, recipe.weight_decay, recipe.momentum)
+        self.adam = Adam(self.online, hparams.weight_decay, hparams.momentum)
 
     def values(self, observations: Tensor) -> Tensor:
         """Q(s, ·) by the online network, (B, actions)."""
         return self.online.forward(observations)[0] @ self.head
 
     def explore(self, observations: Tensor, steps: int) -> np.ndarray:
-        epsilon = max(self.recipe.epsilon, 1 - steps / self.recipe.exploration)
+        epsilon = max(self.hparams.epsilon, 1 - steps / self.hparams.exploration)
         chance, pick = torch.rand(2, len(observations), generator=self.generator, device=self.device)
         self.metrics["epsilon"] = epsilon
         greedy = self.values(observations).argmax(1)
         return torch.where(chance < epsilon, (pick * self.actions).long(), greedy).cpu().numpy()
 
-    def update(self, replay: Replay, number: int, progress: float) -> None:
+    def update(self, replay: ReplayBuffer, number: int, progress: float) -> None:
         exponent = FIRST_IMPORTANCE_EXPONENT + (1 - FIRST_IMPORTANCE_EXPONENT) * progress
         errors = self.gradient(replay.sample(exponent))
-        self.adam.step(self.recipe.rate_at(progress), number)
-        self.target.follow(self.online, self.recipe.target_rate)
-        if self.recipe.priority:
+        self.adam.step(self.hparams.rate_at(progress), number)
+        self.target.follow(self.online, self.hparams.target_rate)
+        if self.hparams.priority:
             replay.prioritise(errors)
 
-    def bellman_target(self, sample: Sample) -> Tensor:
+    def bellman_target(self, minibatch: Minibatch) -> Tensor:
         """y = r + discount * max Q(s', ·) by the target network, (B,). With Double, `online` picks the action."""
-        next_values = self.target.forward(sample.next_observations)[0] @ self.head
-        ranking = self.values(sample.next_observations) if self.recipe.double else next_values
+        next_values = self.target.forward(minibatch.next_observations)[0] @ self.head
+        ranking = self.values(minibatch.next_observations) if self.hparams.double else next_values
         best = next_values.gather(1, ranking.argmax(1, keepdim=True))[:, 0]
-        return torch.addcmul(sample.returns, sample.discounts, best)
+        return torch.addcmul(minibatch.returns, minibatch.discounts, best)
 
-    def gradient(self, sample: Sample) -> Tensor:
+    def gradient(self, minibatch: Minibatch) -> Tensor:
         """Fill `online.gradient` with that of `td_loss`. Returns the temporal-difference errors, (B,)."""
-        target = self.bellman_target(sample)
-        outputs = self.online.forward(sample.observations, self.recipe.dropout, self.generator)[0]
-        by_outputs = self.head.T.index_select(0, sample.actions)  # dQ(s, a) / d outputs, for the actions taken
+        target = self.bellman_target(minibatch)
+        outputs = self.online.forward(minibatch.observations, self.hparams.dropout, self.generator)[0]
+        by_outputs = self.head.T.index_select(0, minibatch.actions)  # dQ(s, a) / d outputs, for the actions taken
         errors = (outputs * by_outputs).sum(1) - target
-        self.online.backward((by_outputs * td_loss_gradient(errors, sample.weights)[:, None])[None])
+        self.online.backward((by_outputs * td_loss_gradient(errors, minibatch.weights)[:, None])[None])
         self.metrics |= {"value": target, "td_error": errors}
         return errors
 

@@ -16,7 +16,7 @@ ADDED, DRAWN = range(2)  # the entries of `counts`: transitions added, and rando
 HIGHEST, ROOT = range(2)  # nodes of the sum tree: the highest priority so far, and the sum of all priorities
 
 
-class Sample(NamedTuple):
+class Minibatch(NamedTuple):
     """B transitions of up to n steps each, for one update. The next draw overwrites `returns` and `discounts`."""
 
     observations: torch.Tensor  # (B, values); s
@@ -27,7 +27,7 @@ class Sample(NamedTuple):
     weights: torch.Tensor | None  # (B,); importance weights, if sampled by priority
 
 
-class Replay:
+class ReplayBuffer:
     """A ring buffer that stores each observation once. A drone's next transition is `envs` entries further on.
 
     It relies on next-step autoreset: an episode's last observation has an entry of its own, marked `NO_STEP`.
@@ -84,7 +84,7 @@ class Replay:
                 completed = (newest - self.steps * self.envs) % self.size
                 _set_leaves(self.tree, completed, self.tree[HIGHEST] * (self.endings[completed] != NO_STEP))
 
-    def sample(self, correction: float = 1.0) -> Sample:
+    def sample(self, correction: float = 1.0) -> Minibatch:
         """Draw a minibatch. `correction` is the exponent β of the importance weights, and 1 undoes all bias."""
         picks = self._picks
         _pick(picks, self.tree, self.endings, self.counts, len(self), self.steps * self.envs, self.seed)
@@ -96,7 +96,7 @@ class Replay:
         if self.priority:
             chances = self.tree[len(self.tree) // 2 + picks]
             weights = self._tensor(((chances.min() / chances) ** correction).astype(np.float32))
-        return Sample(
+        return Minibatch(
             self._tensor(self.observations.take(picks, 0)),
             self._tensor(self.actions.take(picks, 0)),
             self._tensor(self._returns),

@@ -15,7 +15,7 @@ from torch import Tensor
 
 from drone_rl.agent import Agent
 from drone_rl.mlp import Adam
-from drone_rl.replay import Replay, Sample
+from drone_rl.replay import Minibatch, ReplayBuffer
 from drone_rl.training.settings import SacHyperparameters
 
 LOG_STD_MIN, LOG_STD_SPAN = -5.0, 6.0  # a sigmoid keeps the log of the standard deviation between -5 and 1
@@ -83,22 +83,22 @@ class SacAgent(Agent):
     controller = "sac"
     privileged = 0  # how many of an observation's last values are for the critics alone
 
-    def __init__(self, recipe: SacHyperparameters, spaces: tuple[Box, Box], seed: int, device: torch.device) -> None:
-        super().__init__(recipe, spaces, seed, device)
-        self.recipe = recipe
+    def __init__(self, hparams: SacHyperparameters, spaces: tuple[Box, Box], seed: int, device: torch.device) -> None:
+        super().__init__(hparams, spaces, seed, device)
+        self.hparams = hparams
         (self.inputs,), (self.actions,) = spaces[0].shape, spaces[1].shape
         self.actor_inputs = self.inputs - self.privileged
-        sizes = [self.actor_inputs, *(recipe.actor_hidden or recipe.hidden), 2 * self.actions]
+        sizes = [self.actor_inputs, *(hparams.actor_hidden or hparams.hidden), 2 * self.actions]
         self.actor, self.average = self.network(sizes), self.network(sizes)
-        share = (math.log(recipe.first_spread) - LOG_STD_MIN) / LOG_STD_SPAN
+        share = (math.log(hparams.first_spread) - LOG_STD_MIN) / LOG_STD_SPAN
         self.actor.layers[-1][1][..., self.actions :] += math.log(share / (1 - share))
         self.average.follow(self.actor, 1.0)  # the saved policy: a running average, without single updates' noise
-        self.critics = self.network([self.inputs + self.actions, *recipe.hidden, 1], 2, CRITIC_LEAK)
-        self.targets = self.network([self.inputs + self.actions, *recipe.hidden, 1], 2, CRITIC_LEAK)
+        self.critics = self.network([self.inputs + self.actions, *hparams.hidden, 1], 2, CRITIC_LEAK)
+        self.targets = self.network([self.inputs + self.actions, *hparams.hidden, 1], 2, CRITIC_LEAK)
         self.targets.follow(self.critics, 1.0)
-        self.actor_adam = Adam(self.actor, recipe.weight_decay, recipe.momentum)
-        self.critic_adam = Adam(self.critics, recipe.weight_decay, recipe.momentum)
-        self.log_temperature = torch.tensor(math.log(recipe.temperature), dtype=torch.float64)
+        self.actor_adam = Adam(self.actor, hparams.weight_decay, hparams.momentum)
+        self.critic_adam = Adam(self.critics, hparams.weight_decay, hparams.momentum)
+        self.log_temperature = torch.tensor(math.log(hparams.temperature), dtype=torch.float64)
 
     def policy(self, observations: Tensor) -> SquashedGaussian:
         """Run the actor on `observations`, (B, inputs), and draw an action for each."""
@@ -108,44 +108,44 @@ class SacAgent(Agent):
     def explore(self, observations: Tensor, steps: int) -> np.ndarray:
         return self.policy(observations).actions.cpu().numpy()
 
-    def update(self, replay: Replay, number: int, progress: float) -> None:
-        recipe, sample = self.recipe, replay.sample(progress)
-        rate, temperature = recipe.rate_at(progress), math.exp(self.log_temperature)
+    def update(self, replay: ReplayBuffer, number: int, progress: float) -> None:
+        hparams, minibatch = self.hparams, replay.sample(progress)
+        rate, temperature = hparams.rate_at(progress), math.exp(self.log_temperature)
 
         # The critics' target needs an action for each next observation. The actor may learn on any states,
         # so it learns on those and reuses the draw, which saves a forward pass.
-        draw = self.policy(sample.next_observations)
-        errors = self.critic_gradient(sample, draw, temperature)
+        draw = self.policy(minibatch.next_observations)
+        errors = self.critic_gradient(minibatch, draw, temperature)
         self.critic_adam.step(rate, number)
-        self.targets.follow(self.critics, recipe.target_rate)
-        if recipe.priority:
+        self.targets.follow(self.critics, hparams.target_rate)
+        if hparams.priority:
             replay.prioritise(errors[0])
 
-        if number % recipe.actor_every == 0:
-            self.actor.backward(self.actor_slope(sample.next_observations, draw, temperature))
-            self.actor_adam.step(rate, number // recipe.actor_every)
-            self.average.follow(self.actor, recipe.averaging)
+        if number % hparams.actor_every == 0:
+            self.actor.backward(self.actor_output_gradient(minibatch.next_observations, draw, temperature))
+            self.actor_adam.step(rate, number // hparams.actor_every)
+            self.average.follow(self.actor, hparams.averaging)
             # The temperature rises while the policy is less random than its target, and falls otherwise.
             entropy = -float(draw.log_probability.mean()) / self.actions
-            target = recipe.entropy + (recipe.final_entropy - recipe.entropy) * progress
+            target = hparams.entropy + (hparams.final_entropy - hparams.entropy) * progress
             self.log_temperature += TEMPERATURE_RATE * min(max(target - entropy, -1.0), 1.0)
             self.metrics |= {"entropy": entropy, "temperature": temperature}
 
-    def soft_target(self, sample: Sample, draw: SquashedGaussian, temperature: float) -> Tensor:
+    def soft_target(self, minibatch: Minibatch, draw: SquashedGaussian, temperature: float) -> Tensor:
         """y = r + discount * (min(Q₁, Q₂)(s', a') - τ log π(a' | s')) by the targets, (B,). `draw` holds a'."""
-        values = self.targets.forward(torch.cat([sample.next_observations, draw.actions], dim=1))
+        values = self.targets.forward(torch.cat([minibatch.next_observations, draw.actions], dim=1))
         soft_value = values.amin(0)[:, 0].sub_(draw.log_probability, alpha=temperature)
-        return torch.addcmul(sample.returns, sample.discounts, soft_value)
+        return torch.addcmul(minibatch.returns, minibatch.discounts, soft_value)
 
-    def critic_gradient(self, sample: Sample, draw: SquashedGaussian, temperature: float) -> Tensor:
+    def critic_gradient(self, minibatch: Minibatch, draw: SquashedGaussian, temperature: float) -> Tensor:
         """Fill `critics.gradient` with that of `critic_loss`. Returns the temporal-difference errors, (2, B)."""
-        target = self.soft_target(sample, draw, temperature)
-        errors = self.critics.forward(torch.cat([sample.observations, sample.actions], dim=1))[..., 0] - target
-        self.critics.backward(critic_loss_gradient(errors, self.recipe.huber, sample.weights)[..., None])
+        target = self.soft_target(minibatch, draw, temperature)
+        errors = self.critics.forward(torch.cat([minibatch.observations, minibatch.actions], dim=1))[..., 0] - target
+        self.critics.backward(critic_loss_gradient(errors, self.hparams.huber, minibatch.weights)[..., None])
         self.metrics |= {"value": target, "td_error": errors}
         return errors
 
-    def actor_slope(self, observations: Tensor, draw: SquashedGaussian, temperature: float) -> Tensor:
+    def actor_output_gradient(self, observations: Tensor, draw: SquashedGaussian, temperature: float) -> Tensor:
         """d actor_loss / d the actor's outputs, (1, B, 2A), for `actor.backward`. `draw` is `policy(observations)`."""
         values = self.critics.forward(torch.cat([observations, draw.actions], dim=1))
         action_columns = slice(self.inputs, None)

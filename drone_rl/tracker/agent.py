@@ -31,24 +31,24 @@ from drone_sim.tasks.track.camera import PIXELS, SIGHTING_SIZE
 class TrackerAgent(SacAgent):
     controller = "tracker"
     privileged = TRUTH_SIZE
-    recipe: TrackerHyperparameters
+    hparams: TrackerHyperparameters
 
     def __init__(
-        self, recipe: TrackerHyperparameters, spaces: tuple[Box, Box], seed: int, device: torch.device
+        self, hparams: TrackerHyperparameters, spaces: tuple[Box, Box], seed: int, device: torch.device
     ) -> None:
-        super().__init__(recipe, (Box(-BOUND, BOUND, (FEATURES + TRUTH_SIZE,)), spaces[1]), seed, device)
-        self.perception = Perception(recipe, self.generator, self.dtype)
-        self._estimates = initial_estimates(recipe.envs)
+        super().__init__(hparams, (Box(-BOUND, BOUND, (FEATURES + TRUTH_SIZE,)), spaces[1]), seed, device)
+        self.perception = Perception(hparams, self.generator, self.dtype)
+        self._estimates = initial_estimates(hparams.envs)
 
-    def prepare(self, job: RunOptions, log: Callable[[str, float, int], None]) -> None:
+    def prepare(self, options: RunOptions, log: Callable[[str, float, int], None]) -> None:
         """Pretrain the perception layers or load them, and print their errors."""
-        settings = resolve_world("track", **job.world())
-        if self.recipe.perception:
-            self.perception.load(self.recipe.perception)
+        settings = resolve_world("track", **options.world())
+        if self.hparams.perception:
+            self.perception.load(self.hparams.perception)
         else:
-            pretrain(self.perception, settings, self.recipe, job.seed, log)
+            pretrain(self.perception, settings, self.hparams, options.seed, log)
             pretrained = Policy(self.controller, "track", "track-perception/1", self.perception.export())
-            write_policy(job.out / PERCEPTION, pretrained)
+            write_policy(options.out / PERCEPTION, pretrained)
         errors = perception_errors(Vision(self.perception.export()), settings, "train", VALIDATION_SEEDS[0])
         print("perception errors:", *(f"  {name} {value:.3f}" for name, value in errors.items()), flush=True)
         self._estimates[:] = PRIOR  # discard what the untrained layers saw in the first frame
@@ -58,8 +58,8 @@ class TrackerAgent(SacAgent):
 
         `fresh` masks the episodes that have just begun, and `progress` is the share of the run that is done.
         """
-        recipe = self.recipe
-        tuning = progress > 1 - recipe.fine_tune
+        hparams = self.hparams
+        tuning = progress > 1 - hparams.fine_tune
         self._estimates[fresh] = PRIOR
         with torch.inference_mode(False), torch.set_grad_enabled(tuning):
             images, own, truth = torch.from_numpy(observations).split([IMAGE_SIZE, OWN_SIZE, TRUTH_SIZE], 1)
@@ -69,9 +69,9 @@ class TrackerAgent(SacAgent):
             seen = torch.cat([features.detach(), truth], 1)
             if tuning:
                 supervised = supervised_loss(outputs, truth[:, :SIGHTING_SIZE])
-                loss = (features * self.feature_slope(seen)).sum() + recipe.anchor * supervised
-                left = (1 - progress) / recipe.fine_tune
-                self.perception.descend(loss, recipe.fine_tuning_rate * min(1.0, 2 * left))
+                loss = (features * self.feature_slope(seen)).sum() + hparams.anchor * supervised
+                left = (1 - progress) / hparams.fine_tune
+                self.perception.descend(loss, hparams.fine_tuning_rate * min(1.0, 2 * left))
                 self.metrics["perception_loss"] = supervised.detach()
         self._estimates[:] = after.detach().cpu().numpy()
         return seen.cpu().numpy()
@@ -79,7 +79,7 @@ class TrackerAgent(SacAgent):
     @torch.no_grad()
     def feature_slope(self, seen: Tensor) -> Tensor:
         """d the actor's loss / d the control layers' inputs, through the action alone."""
-        slope = self.actor_slope(seen, self.policy(seen), math.exp(self.log_temperature))
+        slope = self.actor_output_gradient(seen, self.policy(seen), math.exp(self.log_temperature))
         return self.actor.backward(slope, weights=False, inputs=slice(None))
 
     def export(self) -> dict[str, np.ndarray]:

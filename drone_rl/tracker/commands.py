@@ -10,15 +10,15 @@ PRETRAINED = Kind("; name it with --perception to go on from it, or give another
 
 
 def tracker(words: Sequence[str]) -> None:
-    with open_run("tracker", "train the camera tracker", TrackerHyperparameters, words, "track") as (job, recipe):
-        assert isinstance(recipe, TrackerHyperparameters)
-        if not job.resume and not recipe.perception:
-            check_outputs([Output("out", job.out / PERCEPTION, PRETRAINED)], [job.config, job.conditions])
-        if not job.steps and not job.minutes:
-            job = job.model_copy(update={"steps": recipe.default_steps})
+    with open_run("tracker", "train the camera tracker", TrackerHyperparameters, words, "track") as (options, hparams):
+        assert isinstance(hparams, TrackerHyperparameters)
+        if not options.resume and not hparams.perception:
+            check_outputs([Output("out", options.out / PERCEPTION, PRETRAINED)], [options.config, options.conditions])
+        if not options.steps and not options.minutes:
+            options = options.model_copy(update={"steps": hparams.default_steps})
         # The test textures stay unseen, whatever a config file says.
-        env = recipe.env | {"drive": recipe.drive, "privileged": True, "textures": "train"}
+        env = hparams.env | {"drive": hparams.drive, "privileged": True, "textures": "train"}
         from drone_rl.tracker.agent import TrackerAgent
         from drone_rl.training.run import train
 
-        train(TrackerAgent, job, recipe.model_copy(update={"env": env}))
+        train(TrackerAgent, options, hparams.model_copy(update={"env": env}))

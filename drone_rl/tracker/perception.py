@@ -35,11 +35,11 @@ POSITION_WEIGHT, SCALE_WEIGHT = 5.0, 2.0  # in the loss, where the cross-entropy
 class Perception:
     """All weights lie in one vector. The convolutions compute in `dtype`, and the head in float32."""
 
-    def __init__(self, recipe: TrackerHyperparameters, generator: torch.Generator, dtype: torch.dtype) -> None:
-        self.dtype, self.device, self.dense = dtype, generator.device, recipe.head == "dense"
+    def __init__(self, hparams: TrackerHyperparameters, generator: torch.Generator, dtype: torch.dtype) -> None:
+        self.dtype, self.device, self.dense = dtype, generator.device, hparams.head == "dense"
         self._shapes: dict[str, tuple[int, ...]] = {}
         width = 3
-        for depth, ((size, _), outputs) in enumerate(zip(LAYERS, recipe.channels, strict=True)):
+        for depth, ((size, _), outputs) in enumerate(zip(LAYERS, hparams.channels, strict=True)):
             self._shapes |= {f"conv{depth}": (outputs, width, size, size), f"conv{depth}_bias": (outputs,)}
             width = outputs
         if self.dense:

@@ -49,13 +49,13 @@ class FrameSampler:
 def pretrain(
     perception: Perception,
     settings: Settings,
-    recipe: TrackerHyperparameters,
+    hparams: TrackerHyperparameters,
     seed: int,
     log: Callable[[str, float, int], None],
 ) -> None:
-    """Fit `perception` to `recipe.frames` labelled frames. `log` takes a tag, a value and the frames so far."""
-    sampler = FrameSampler(settings, "train", recipe.frame_batch, seed)
-    updates, losses = -(-recipe.frames // recipe.frame_batch), []
+    """Fit `perception` to `hparams.frames` labelled frames. `log` takes a tag, a value and the frames so far."""
+    sampler = FrameSampler(settings, "train", hparams.frame_batch, seed)
+    updates, losses = -(-hparams.frames // hparams.frame_batch), []
     with progress_bar("pretraining", updates) as show:
         for done in range(updates):
             images, labels = map(torch.from_numpy, sampler.sample())
@@ -63,10 +63,10 @@ def pretrain(
             if not loss.isfinite():
                 raise DroneSimError("pretraining has diverged; try a lower --pretraining-rate")
             share = min((done + 1) / (WARM_UP * updates), 1.0, 2.0 * (1 - done / updates))
-            perception.descend(loss, recipe.pretraining_rate * share)
+            perception.descend(loss, hparams.pretraining_rate * share)
             losses.append(loss.item())
             if len(losses) * LOGS >= updates:
-                log("pretraining/loss", float(np.mean(losses)), (done + 1) * recipe.frame_batch)
+                log("pretraining/loss", float(np.mean(losses)), (done + 1) * hparams.frame_batch)
                 show(completed=done)
                 losses.clear()
     perception.restart_optimiser()

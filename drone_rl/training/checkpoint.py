@@ -10,7 +10,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from drone_rl.learner import Learner, Tally
+from drone_rl.learner import Counters, Learner
 from drone_sim.errors import DroneSimError, InputError
 from drone_sim.support.files import replacing
 
@@ -42,7 +42,7 @@ def save_checkpoint(path: Path, learner: Learner, run: dict[str, Any]) -> None:
         "format": FORMAT,
         "run": run,
         "world": _world(learner),
-        "tally": asdict(learner.tally),
+        "tally": asdict(learner.counters),
         "scores": list(learner.scores),
     }
     try:
@@ -81,5 +81,5 @@ def load_checkpoint(path: Path, learner: Learner) -> None:
         learner.agent.generator.set_state(state)
     for network in learner.agent.networks:
         network.refresh()
-    learner.tally = Tally(**header["tally"])
+    learner.counters = Counters(**header["tally"])
     learner.scores.extend(header["scores"])

@@ -10,10 +10,10 @@ from drone_rl.training.settings import (
     POLICY,
     DqnHyperparameters,
     Hyperparameters,
+    PidTuningOptions,
     RunOptions,
     SacHyperparameters,
-    Tuning,
-    shipped_recipe,
+    default_hyperparameters,
 )
 from drone_sim.cli.options import Parser, take
 from drone_sim.errors import InputError
@@ -28,27 +28,27 @@ FREE_ON_RESUME = ("minutes", "steps", "device", "threads", "out", "resume")  # t
 
 def sac(words: Sequence[str]) -> None:
     """Run `drone-sim train sac` with the command-line arguments `words`."""
-    with open_run("sac", "train Soft Actor-Critic", SacHyperparameters, words) as (job, recipe):
+    with open_run("sac", "train Soft Actor-Critic", SacHyperparameters, words) as (options, hparams):
         from drone_rl.sac import SacAgent
         from drone_rl.training.run import train
 
-        train(SacAgent, job, recipe)
+        train(SacAgent, options, hparams)
 
 
 def dqn(words: Sequence[str]) -> None:
     """Run `drone-sim train dqn` with the command-line arguments `words`."""
-    with open_run("dqn", "train a Deep Q-Network", DqnHyperparameters, words) as (job, recipe):
+    with open_run("dqn", "train a Deep Q-Network", DqnHyperparameters, words) as (options, hparams):
         from drone_rl.dqn import DqnAgent
         from drone_rl.training.run import train
 
-        train(DqnAgent, job, recipe)
+        train(DqnAgent, options, hparams)
 
 
 def pid(words: Sequence[str]) -> None:
     """Run `drone-sim train pid` with the command-line arguments `words`."""
     parser = Parser("train pid", "tune the PID's gains by differential evolution")
-    parser.add_model(Tuning)
-    tuning = validate(Tuning, parser.values(words), "")
+    parser.add_model(PidTuningOptions)
+    tuning = validate(PidTuningOptions, parser.values(words), "")
     with run_folder(tuning.out, {GAINS: TRAINED}, [tuning.config, tuning.conditions]):
         from drone_rl.training.pid_tuning import tune
 
@@ -65,54 +65,58 @@ def open_run(
     """
     parser = Parser(f"train {name}", f"{summary}; the defaults shown are for the task {task}")
     parser.add_model(RunOptions, {"task": task})
-    parser.add_model(model, shipped_recipe(name, task), skip=["env"])
+    parser.add_model(model, default_hyperparameters(name, task), skip=["env"])
     parser.add_argument("--env", nargs="+", metavar="KEY=VALUE", help="keyword arguments for the environment")
     changes = parser.values(words)
     env = dict(pair.partition("=")[::2] for pair in changes.pop("env", []))
     given = take(changes, RunOptions)
-    job = validate(RunOptions, {"task": task} | given, "")
-    if job.config and not job.resume and (named := read_yaml(job.config).get("task")):
-        job = validate(RunOptions, {"task": named} | given, job.config)
-    files = dict.fromkeys((CHECKPOINT, POLICY), TENSORS if job.resume else RESUMABLE)
-    with run_folder(job.out, files, [job.config, job.conditions]):
-        if job.resume:
-            resumed = _resumed(job, given, model, changes, env)
-            remove_partial_files(job.out)
+    options = validate(RunOptions, {"task": task} | given, "")
+    if options.config and not options.resume and (named := read_yaml(options.config).get("task")):
+        options = validate(RunOptions, {"task": named} | given, options.config)
+    files = dict.fromkeys((CHECKPOINT, POLICY), TENSORS if options.resume else RESUMABLE)
+    with run_folder(options.out, files, [options.config, options.conditions]):
+        if options.resume:
+            resumed = _resumed(options, given, model, changes, env)
+            remove_partial_files(options.out)
             with as_stored():
                 yield resumed
         else:
-            yield job, _merged(name, job, model, changes, env)
+            yield options, _merged(name, options, model, changes, env)
 
 
 def _merged(
-    name: str, job: RunOptions, model: type[Hyperparameters], changes: dict[str, Any], env: dict[str, str]
+    name: str, options: RunOptions, model: type[Hyperparameters], changes: dict[str, Any], env: dict[str, str]
 ) -> Hyperparameters:
     """A new run's hyperparameters: the command line overrides the config file, which overrides the defaults."""
-    values = shipped_recipe(name, job.task)
-    from_file = (read_yaml(job.config).get("train") if job.config else None) or {}
+    values = default_hyperparameters(name, options.task)
+    from_file = (read_yaml(options.config).get("train") if options.config else None) or {}
     if not isinstance(from_file, dict) or not isinstance(from_file.get("env", {}), dict):
-        raise InputError(f"{job.config}: train: expected indented lines of the form 'key: value'")
+        raise InputError(f"{options.config}: train: expected indented lines of the form 'key: value'")
     values = values | from_file | {"env": values["env"] | from_file.get("env", {})}
-    validate(model, values, job.config, within="train")
+    validate(model, values, options.config, within="train")
     return validate(model, values | changes | {"env": values["env"] | env}, "")
 
 
 def _resumed(
-    job: RunOptions, given: dict[str, Any], model: type[Hyperparameters], changes: dict[str, Any], env: dict[str, str]
+    options: RunOptions,
+    given: dict[str, Any],
+    model: type[Hyperparameters],
+    changes: dict[str, Any],
+    env: dict[str, str],
 ) -> tuple[RunOptions, Hyperparameters]:
     """The settings stored in the run's checkpoint. Only its budget and its hardware may change."""
-    path = job.out / CHECKPOINT
+    path = options.out / CHECKPOINT
     if not path.exists():
         raise InputError(f"nothing to resume: {path} does not exist")
     from drone_rl.training.checkpoint import read_header
 
     run = read_header(path)["run"]
-    recipe = validate(model, run["recipe"], path)
-    changes = changes | {"env": recipe.env | env}
-    budget = {"minutes": None, "steps": None} if job.minutes or job.steps else {}
-    job = validate(RunOptions, run["job"] | budget | given, "")
-    now = job.model_dump(mode="json") | validate(model, run["recipe"] | changes, "").model_dump(mode="json")
+    hparams = validate(model, run["recipe"], path)
+    changes = changes | {"env": hparams.env | env}
+    budget = {"minutes": None, "steps": None} if options.minutes or options.steps else {}
+    options = validate(RunOptions, run["job"] | budget | given, "")
+    now = options.model_dump(mode="json") | validate(model, run["recipe"] | changes, "").model_dump(mode="json")
     for name, was in (run["job"] | run["recipe"]).items():
         if name not in FREE_ON_RESUME and now[name] != was:
             raise InputError(f"{path} was trained with {name} {was}, and cannot resume with {now[name]}")
-    return job, recipe
+    return options, hparams

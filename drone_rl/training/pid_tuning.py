@@ -6,7 +6,7 @@ from scipy.optimize import differential_evolution
 
 from drone_controllers.race.pid import Pid
 from drone_rl.seeds import FIRST_DRAWN_SEED
-from drone_rl.training.settings import GAINS, Tuning
+from drone_rl.training.settings import GAINS, PidTuningOptions
 from drone_sim.evaluation.run import Episodes
 from drone_sim.racers.runner import ControllerRunner
 from drone_sim.settings.resolve import resolve
@@ -33,7 +33,7 @@ PREVIEWS = (1, 5)
 CRASH_COST = 5  # balloons
 
 
-def scores(candidates: np.ndarray, tuning: Tuning, races: list[Settings]) -> np.ndarray:
+def scores(candidates: np.ndarray, tuning: PidTuningOptions, races: list[Settings]) -> np.ndarray:
     """Each candidate's mean score over `races`, less a cost for crashes. All fly the same courses.
 
     `candidates` is (gains, candidates), with the gains in the order of BOUNDS.
@@ -53,7 +53,7 @@ def scores(candidates: np.ndarray, tuning: Tuning, races: list[Settings]) -> np.
     return total / len(races)
 
 
-def tune(tuning: Tuning) -> None:
+def tune(tuning: PidTuningOptions) -> None:
     """Search for the best gains, and write them as a config file in `tuning.out`."""
     path = tuning.out / GAINS
     races = [resolve(controller="pid", preview=k, conditions=tuning.conditions, config=tuning.config) for k in PREVIEWS]

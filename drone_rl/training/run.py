@@ -29,88 +29,89 @@ SAVE_EVERY = 60.0  # seconds of training, at the most
 LOG_EVERY = 0.25  # seconds of training; the interval grows after the first 100
 
 
-def validate_policy(path: Path, job: RunOptions) -> RacerResult:
+def validate_policy(path: Path, options: RunOptions) -> RacerResult:
     """Fly a policy file as `drone-sim eval` would, but with no wall guard to hide its crashes."""
-    settings = resolve(controller=str(path), task=job.task, **job.world())
+    settings = resolve(controller=str(path), task=options.task, **options.world())
     racer = settings.racers[0]
     racer.parameters["guard"] = False
     return evaluate(settings, racer, VALIDATION_SEEDS)
 
 
-def train(agent_class: type[Agent], job: RunOptions, recipe: Hyperparameters) -> None:
+def train(agent_class: type[Agent], options: RunOptions, hparams: Hyperparameters) -> None:
     """Train until the budget is spent. Writes the policy, the checkpoint and TensorBoard logs to the run's folder."""
     began = time.perf_counter()
-    torch.set_num_threads(job.threads)
-    learner = Learner(agent_class, recipe, job.seed, _checked_device(job.device), **job.world())
+    torch.set_num_threads(options.threads)
+    learner = Learner(agent_class, hparams, options.seed, _checked_device(options.device), **options.world())
     run = {
-        "job": job.model_dump(mode="json", exclude={"out", "resume"}),
-        "recipe": recipe.model_dump(mode="json"),
+        "job": options.model_dump(mode="json", exclude={"out", "resume"}),
+        "recipe": hparams.model_dump(mode="json"),
     }
-    if job.resume:
-        load_checkpoint(job.out / CHECKPOINT, learner)
-    job.out.mkdir(parents=True, exist_ok=True)
-    tally, log = learner.tally, Writer(str(job.out))
-    if not job.resume:
+    if options.resume:
+        load_checkpoint(options.out / CHECKPOINT, learner)
+    options.out.mkdir(parents=True, exist_ok=True)
+    counters, log = learner.counters, Writer(str(options.out))
+    if not options.resume:
         with flushing_denormals():
-            learner.agent.prepare(job, log.add_scalar)
+            learner.agent.prepare(options, log.add_scalar)
 
     def progress() -> float:
-        return tally.steps / job.steps if job.steps else tally.seconds / (60 * (job.minutes or 1))
+        return counters.steps / options.steps if options.steps else counters.seconds / (60 * (options.minutes or 1))
 
     def save() -> None:
-        policy = learner.policy(run | {"steps": tally.steps, "updates": tally.updates})
+        policy = learner.policy(run | {"steps": counters.steps, "updates": counters.updates})
         if not all(torch.isfinite(network.weights).all() for network in learner.agent.networks):
-            raise DroneSimError(f"training has diverged after {tally.steps:,} steps; try a lower --learning-rate")
-        save_checkpoint(job.out / CHECKPOINT, learner, run)
-        write_policy(job.out / POLICY, policy)
+            raise DroneSimError(f"training has diverged after {counters.steps:,} steps; try a lower --learning-rate")
+        save_checkpoint(options.out / CHECKPOINT, learner, run)
+        write_policy(options.out / POLICY, policy)
 
     def report() -> None:
-        result = validate_policy(job.out / POLICY, job)
-        log.add_scalar("eval/score", result.mean, tally.steps)
-        log.add_scalar("eval/crashes", result.average("crashes"), tally.steps)
+        result = validate_policy(options.out / POLICY, options)
+        log.add_scalar("eval/score", result.mean, counters.steps)
+        log.add_scalar("eval/crashes", result.average("crashes"), counters.steps)
         metrics = {name: result.average(name) for name in result.episodes[0] if name not in COMMON_KEYS}
         for name, value in metrics.items():
-            log.add_scalar(f"eval/{name}", value, tally.steps)
+            log.add_scalar(f"eval/{name}", value, counters.steps)
         log.flush()
         print(
-            f"seed {job.seed} {tally.seconds:7.1f} s {tally.steps:13,} steps {tally.episodes:9,} episodes   "
-            f"score {result.mean:5.1f}   crashes {result.average('crashes'):.2f}",
+            f"seed {options.seed} {counters.seconds:7.1f} s {counters.steps:13,} steps "
+            f"{counters.episodes:9,} episodes   score {result.mean:5.1f}   crashes {result.average('crashes'):.2f}",
             *(f"  {name} {value:.3g}" for name, value in metrics.items()),
             flush=True,
         )
 
-    logged_at = saved_at = tally.seconds
-    evaluations = int(progress() * recipe.evaluations)
+    logged_at = saved_at = counters.seconds
+    evaluations = int(progress() * hparams.evaluations)
     with _deferred_signals() as caught, progress_bar("training", 1.0) as show:
         while progress() < 1 and not caught:
             learner.advance(progress())
-            if tally.seconds > logged_at + LOG_EVERY * max(1, tally.seconds / 100):
-                logged_at = tally.seconds
+            if counters.seconds > logged_at + LOG_EVERY * max(1, counters.seconds / 100):
+                logged_at = counters.seconds
                 show(completed=progress())
                 for name, value in _metrics(learner).items():
-                    log.add_scalar(name, value, tally.steps)
-            due = int(progress() * recipe.evaluations) > evaluations or tally.seconds > saved_at + SAVE_EVERY
+                    log.add_scalar(name, value, counters.steps)
+            due = int(progress() * hparams.evaluations) > evaluations or counters.seconds > saved_at + SAVE_EVERY
             if due and progress() < 1:
-                evaluations, saved_at = int(progress() * recipe.evaluations), tally.seconds
+                evaluations, saved_at = int(progress() * hparams.evaluations), counters.seconds
                 save()
                 report()
         save()
     if caught:
         log.close()
-        print(f"stopped after {tally.steps:,} steps; add --resume to go on")
+        print(f"stopped after {counters.steps:,} steps; add --resume to go on")
         raise SystemExit(128 + caught[0])
     report()
     log.close()
-    print(f"wrote {job.out / POLICY}: {tally.seconds:.1f} s of training, {time.perf_counter() - began:.1f} s in all")
+    elapsed = time.perf_counter() - began
+    print(f"wrote {options.out / POLICY}: {counters.seconds:.1f} s of training, {elapsed:.1f} s in all")
 
 
 def _metrics(learner: Learner) -> dict[str, float]:
-    tally = learner.tally
+    counters = learner.counters
     metrics = {f"train/{name}": float(torch.as_tensor(value).mean()) for name, value in learner.agent.metrics.items()}
     if "td_error" in learner.agent.metrics:
         metrics["train/td_error"] = float(torch.as_tensor(learner.agent.metrics["td_error"]).abs().mean())
     scores = {"train/score": fmean(learner.scores)} if learner.scores else {}
-    return metrics | scores | {"time/seconds": tally.seconds, "time/episodes": tally.episodes}
+    return metrics | scores | {"time/seconds": counters.seconds, "time/episodes": counters.episodes}
 
 
 def _checked_device(name: str) -> str:

@@ -107,7 +107,7 @@ class DqnHyperparameters(Hyperparameters):
     exploration: Whole = Field(ge=1, description="steps over which that chance decays from 1")
 
 
-class Tuning(Section):
+class PidTuningOptions(Section):
     """The search for the PID's gains."""
 
     out: UserPath = Field(description="directory for pid.yaml, which `--config` takes")
@@ -118,7 +118,7 @@ class Tuning(Section):
     config: UserPath | None = Field(None, description="a YAML file that overrides any setting")
 
 
-def shipped_recipe(trainer: str, task: str) -> dict[str, Any]:
+def default_hyperparameters(trainer: str, task: str) -> dict[str, Any]:
     """The hyperparameters in `config/train/TRAINER_TASK.yaml`, not yet validated."""
     files = {name.partition("_")[2]: path for name, path in presets("train").items() if name.startswith(f"{trainer}_")}
     if task not in files:

@@ -13,9 +13,9 @@ from drone_controllers.learned.network import Network
 from drone_rl import value_iteration as vi
 from drone_rl.dqn import DqnAgent, td_loss
 from drone_rl.mlp import Adam, Mlp
-from drone_rl.replay import GOES_ON, NO_STEP, TERMINATED, TRUNCATED, Replay, Sample
+from drone_rl.replay import GOES_ON, NO_STEP, TERMINATED, TRUNCATED, Minibatch, ReplayBuffer
 from drone_rl.sac import SacAgent, SquashedGaussian, critic_loss
-from drone_rl.training.settings import DqnHyperparameters, SacHyperparameters, shipped_recipe
+from drone_rl.training.settings import DqnHyperparameters, SacHyperparameters, default_hyperparameters
 
 CPU = torch.device("cpu")
 SMALL = {"hidden": [16, 8], "precision": "float32"}
@@ -72,11 +72,11 @@ def test_adam_is_pytorchs():
 
 @pytest.mark.parametrize("huber", [0, 0.7])
 def test_sacs_gradients_are_those_of_its_losses(huber):
-    recipe = SacHyperparameters.model_validate(shipped_recipe("sac", "race") | SMALL | {"huber": huber})
-    agent = SacAgent(recipe, (Box(-9, 9, (4,)), Box(-1, 1, (2,))), 0, CPU)
+    hparams = SacHyperparameters.model_validate(default_hyperparameters("sac", "race") | SMALL | {"huber": huber})
+    agent = SacAgent(hparams, (Box(-9, 9, (4,)), Box(-1, 1, (2,))), 0, CPU)
     torch.manual_seed(0)
     seen = torch.randn(32, 4)
-    sample = Sample(seen, torch.rand(32, 2), torch.randn(32), torch.randn(32, 4), torch.rand(32), None)
+    minibatch = Minibatch(seen, torch.rand(32, 2), torch.randn(32), torch.randn(32, 4), torch.rand(32), None)
 
     def policy(observations):
         outputs, weights = by_autograd(agent.actor, observations)
@@ -86,46 +86,46 @@ def test_sacs_gradients_are_those_of_its_losses(huber):
         return torch.cat([observations, actions], 1), log_probability, weights
 
     agent.generator.manual_seed(1)
-    agent.critic_gradient(sample, agent.policy(sample.next_observations), 0.3)
-    pair, log_probability, _ = policy(sample.next_observations)
+    agent.critic_gradient(minibatch, agent.policy(minibatch.next_observations), 0.3)
+    pair, log_probability, _ = policy(minibatch.next_observations)
     soft_value = by_autograd(agent.targets, pair)[0].amin(0)[:, 0] - 0.3 * log_probability
-    values, weights = by_autograd(agent.critics, torch.cat([seen, sample.actions], 1))
-    target = (sample.returns + sample.discounts * soft_value).detach()
+    values, weights = by_autograd(agent.critics, torch.cat([seen, minibatch.actions], 1))
+    target = (minibatch.returns + minibatch.discounts * soft_value).detach()
     sum(torch.nn.functional.huber_loss(each[:, 0], target, delta=huber or 1e9) for each in values).backward()
     torch.testing.assert_close(agent.critics.gradient, weights.grad, atol=1e-5, rtol=1e-3)
 
     agent.generator.manual_seed(1)
-    agent.actor.backward(agent.actor_slope(seen, agent.policy(seen), 0.3))
+    agent.actor.backward(agent.actor_output_gradient(seen, agent.policy(seen), 0.3))
     pair, log_probability, weights = policy(seen)
     (0.3 * log_probability - by_autograd(agent.critics, pair)[0].mean(0)[:, 0]).mean().backward()
     torch.testing.assert_close(agent.actor.gradient, weights.grad, atol=1e-5, rtol=1e-3)
 
 
-def random_sample(actions, weighted):
+def random_minibatch(actions, weighted):
     """32 transitions, with errors on both sides of the Huber loss's threshold."""
     weights = torch.rand(32) if weighted else None
-    return Sample(torch.randn(32, 4), actions, 2 * torch.randn(32), torch.randn(32, 4), torch.rand(32), weights)
+    return Minibatch(torch.randn(32, 4), actions, 2 * torch.randn(32), torch.randn(32, 4), torch.rand(32), weights)
 
 
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("huber", [0, 0.7])
 def test_sacs_gradients_are_autograds_of_the_losses_written_beside_them(huber, weighted):
-    recipe = SacHyperparameters.model_validate(shipped_recipe("sac", "race") | SMALL | {"huber": huber})
-    agent = SacAgent(recipe, (Box(-9, 9, (4,)), Box(-1, 1, (2,))), 0, CPU)
+    hparams = SacHyperparameters.model_validate(default_hyperparameters("sac", "race") | SMALL | {"huber": huber})
+    agent = SacAgent(hparams, (Box(-9, 9, (4,)), Box(-1, 1, (2,))), 0, CPU)
     torch.manual_seed(0)
-    sample = random_sample(torch.rand(32, 2), weighted)
+    minibatch = random_minibatch(torch.rand(32, 2), weighted)
     agent.generator.manual_seed(1)
-    draw = agent.policy(sample.next_observations)
+    draw = agent.policy(minibatch.next_observations)
 
-    agent.critic_gradient(sample, draw, 0.3)
-    values, weights = by_autograd(agent.critics, torch.cat([sample.observations, sample.actions], 1))
-    critic_loss(values[..., 0], agent.soft_target(sample, draw, 0.3), huber, sample.weights).backward()
+    agent.critic_gradient(minibatch, draw, 0.3)
+    values, weights = by_autograd(agent.critics, torch.cat([minibatch.observations, minibatch.actions], 1))
+    critic_loss(values[..., 0], agent.soft_target(minibatch, draw, 0.3), huber, minibatch.weights).backward()
     torch.testing.assert_close(agent.critics.gradient, weights.grad, atol=1e-6, rtol=1e-4)
 
-    agent.actor.backward(agent.actor_slope(sample.next_observations, draw, 0.3))
-    outputs, weights = by_autograd(agent.actor, sample.next_observations)
+    agent.actor.backward(agent.actor_output_gradient(minibatch.next_observations, draw, 0.3))
+    outputs, weights = by_autograd(agent.actor, minibatch.next_observations)
     same_draw = SquashedGaussian(outputs[0], torch.Generator().manual_seed(1))
-    values, _ = by_autograd(agent.critics, torch.cat([sample.next_observations, same_draw.actions], 1))
+    values, _ = by_autograd(agent.critics, torch.cat([minibatch.next_observations, same_draw.actions], 1))
     same_draw.actor_loss(values[..., 0], 0.3).backward()
     torch.testing.assert_close(agent.actor.gradient, weights.grad, atol=1e-5, rtol=1e-3)
 
@@ -133,28 +133,28 @@ def test_sacs_gradients_are_autograds_of_the_losses_written_beside_them(huber, w
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("dueling", [False, True])
 def test_dqns_gradient_is_autograds_of_the_loss_written_beside_it(dueling, weighted):
-    recipe = DqnHyperparameters.model_validate(shipped_recipe("dqn", "race") | SMALL | {"dueling": dueling})
-    agent = DqnAgent(recipe, (Box(-9, 9, (4,)), Discrete(3)), 0, CPU)
+    hparams = DqnHyperparameters.model_validate(default_hyperparameters("dqn", "race") | SMALL | {"dueling": dueling})
+    agent = DqnAgent(hparams, (Box(-9, 9, (4,)), Discrete(3)), 0, CPU)
     torch.manual_seed(0)
-    sample = random_sample(torch.randint(3, (32,)), weighted)
-    agent.gradient(sample)
-    (values,), weights = by_autograd(agent.online, sample.observations)
+    minibatch = random_minibatch(torch.randint(3, (32,)), weighted)
+    agent.gradient(minibatch)
+    (values,), weights = by_autograd(agent.online, minibatch.observations)
     if dueling:
         advantages, state_values = values.split([3, 1], 1)
         values = state_values + advantages - advantages.mean(1, keepdim=True)
-    td_loss(values[torch.arange(32), sample.actions], agent.bellman_target(sample), sample.weights).backward()
+    td_loss(values[torch.arange(32), minibatch.actions], agent.bellman_target(minibatch), minibatch.weights).backward()
     torch.testing.assert_close(agent.online.gradient, weights.grad, atol=1e-6, rtol=1e-4)
 
 
 def test_sac_starts_as_random_as_asked_and_exports_the_average_of_its_actors():
     changes = {"first_spread": 0.4, "averaging": 0.25, "actor_every": 1, "hidden": [128]}
-    recipe = SacHyperparameters.model_validate(shipped_recipe("sac", "race") | SMALL | changes)
+    hparams = SacHyperparameters.model_validate(default_hyperparameters("sac", "race") | SMALL | changes)
     spaces = Box(-9, 9, (4,)), Box(-1, 1, (2,))
-    agents = [SacAgent(recipe, spaces, seed, CPU) for seed in range(20)]  # random weights scatter it
+    agents = [SacAgent(hparams, spaces, seed, CPU) for seed in range(20)]  # random weights scatter it
     spreads = [np.arctanh(agent.explore(torch.zeros(1000, 4), 0)).std(0) for agent in agents]
     assert np.median(spreads) == pytest.approx(0.4, rel=0.15)
     agent = agents[0]
-    replay = Replay(64, 8, spaces, batch=8, steps=1, discount=0.9, priority=0, seed=0, device=CPU)
+    replay = ReplayBuffer(64, 8, spaces, batch=8, steps=1, discount=0.9, priority=0, seed=0, device=CPU)
     for _ in range(3):
         replay.add(np.eye(8, 4), np.eye(8, 2), np.ones(8), np.zeros(8))
     first = agent.export()["weight0"]
@@ -165,7 +165,7 @@ def test_sac_starts_as_random_as_asked_and_exports_the_average_of_its_actors():
 
 def make_replay(capacity, envs, inputs=1, actions=2, **options):
     usual = {"batch": 200, "steps": 1, "discount": 0.5, "priority": 0.0, "seed": 0, "device": CPU}
-    return Replay(capacity, envs, (Box(-1e9, 1e9, (inputs,)), Discrete(actions)), **usual | options)
+    return ReplayBuffer(capacity, envs, (Box(-1e9, 1e9, (inputs,)), Discrete(actions)), **usual | options)
 
 
 @given(
@@ -178,9 +178,13 @@ def test_n_step_returns_never_cross_an_episode_or_the_rings_seam(drawn, steps, p
     replay = make_replay(20, 2, steps=steps, priority=priority)
     for time, ending in enumerate(endings):
         replay.add(np.full((2, 1), time), np.zeros(2), np.full(2, time + 1), np.full(2, ending))
-    sample = replay.sample()
+    minibatch = replay.sample()
     for start, total, end, discount in zip(
-        sample.observations[:, 0], sample.returns, sample.next_observations[:, 0], sample.discounts, strict=True
+        minibatch.observations[:, 0],
+        minibatch.returns,
+        minibatch.next_observations[:, 0],
+        minibatch.discounts,
+        strict=True,
     ):
         start = int(start)
         count = next((k + 1 for k in range(steps) if endings[start + k] != GOES_ON), steps)
@@ -194,9 +198,9 @@ def test_priorities_set_how_often_a_transition_is_drawn_and_its_weight():
     for _ in range(2):
         replay.add(np.arange(4)[:, None], np.zeros(4), np.zeros(4), np.zeros(4))
     replay.prioritise((replay.sample().observations[:, 0] + 1) ** 2)
-    sample = replay.sample(1.0)
-    assert np.bincount(sample.observations[:, 0].int()) / 20_000 == pytest.approx([0.1, 0.2, 0.3, 0.4], abs=0.01)
-    assert sample.weights.numpy() == pytest.approx(1 / (sample.observations[:, 0].numpy() + 1), rel=0.01)
+    minibatch = replay.sample(1.0)
+    assert np.bincount(minibatch.observations[:, 0].int()) / 20_000 == pytest.approx([0.1, 0.2, 0.3, 0.4], abs=0.01)
+    assert minibatch.weights.numpy() == pytest.approx(1 / (minibatch.observations[:, 0].numpy() + 1), rel=0.01)
 
 
 @pytest.fixture(scope="module")
@@ -234,20 +238,20 @@ def test_dqn_learns_the_values_that_value_iteration_gives(solved, switch):
         "hidden": [64],
         "target_rate": 0.1,
     }
-    recipe = DqnHyperparameters.model_validate(
-        shipped_recipe("dqn", "race") | SMALL | plain | {"learning_rate": 1e-2} | switch
+    hparams = DqnHyperparameters.model_validate(
+        default_hyperparameters("dqn", "race") | SMALL | plain | {"learning_rate": 1e-2} | switch
     )
     count = len(problem.grid)
     codes = np.eye(count + 1, count, dtype=np.float32)
-    agent = DqnAgent(recipe, (Box(0, 1, (count,)), Discrete(3)), 0, CPU)
+    agent = DqnAgent(hparams, (Box(0, 1, (count,)), Discrete(3)), 0, CPU)
     replay = make_replay(
         3 * count * 5,
         3 * count,
         count,
         3,
-        steps=recipe.n_step,
+        steps=hparams.n_step,
         discount=vi.DISCOUNT,
-        priority=recipe.priority,
+        priority=hparams.priority,
     )
     # Every action once from every state, then the best ones: n-step returns have no off-policy correction.
     states, actions, over = (
@@ -255,7 +259,7 @@ def test_dqn_learns_the_values_that_value_iteration_gives(solved, switch):
         np.tile(np.arange(3), count),
         np.zeros(3 * count, bool),
     )
-    for _ in range(recipe.n_step + 1):
+    for _ in range(hparams.n_step + 1):
         next_states = np.where(over, -1, problem.next_states[states, actions])
         endings = np.where(over, NO_STEP, np.where(next_states < 0, TERMINATED, GOES_ON))
         replay.add(codes[states], actions, problem.rewards[states, actions], endings)

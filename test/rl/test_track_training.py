@@ -16,7 +16,7 @@ from drone_rl.tracker.perception import Perception, sightings
 from drone_rl.tracker.pretraining import FrameSampler, perception_errors, pretrain
 from drone_rl.tracker.settings import TrackerHyperparameters
 from drone_rl.training.checkpoint import load_checkpoint, save_checkpoint
-from drone_rl.training.settings import shipped_recipe
+from drone_rl.training.settings import default_hyperparameters
 from drone_sim.errors import InputError
 from drone_sim.evaluation.run import evaluate
 from drone_sim.policy_file import read_policy
@@ -25,20 +25,20 @@ from drone_sim.settings.resolve import resolve, resolve_world
 TINY = {"envs": 4, "batch": 16, "replay": 400, "warmup": 40, "updates": 1, "evaluations": 1}
 
 
-def recipe_with(**changes):
-    values = shipped_recipe("tracker", "track")
+def hparams_with(**changes):
+    values = default_hyperparameters("tracker", "track")
     return TrackerHyperparameters.model_validate(
         values | TINY | changes | {"env": values["env"] | {"privileged": True}}
     )
 
 
-def perception_for(recipe):
-    return Perception(recipe, torch.Generator().manual_seed(0), torch.float32)
+def perception_for(hparams):
+    return Perception(hparams, torch.Generator().manual_seed(0), torch.float32)
 
 
 @pytest.mark.parametrize("head", ["softmax", "dense"])
 def test_the_layers_fly_as_they_train(head):
-    perception = perception_for(recipe_with(head=head, channels=[8, 12, 4]))
+    perception = perception_for(hparams_with(head=head, channels=[8, 12, 4]))
     perception.weights.data += 0.03 * torch.randn(len(perception.weights), generator=torch.manual_seed(0))
     images, _ = FrameSampler(resolve_world("track"), "train", 6, 0).sample()
     wanted = sightings(perception(torch.from_numpy(images) / 255)).detach().numpy()
@@ -46,14 +46,14 @@ def test_the_layers_fly_as_they_train(head):
 
 
 def test_pretraining_learns_to_find_the_target():
-    recipe, settings = recipe_with(frames=16_000, frame_batch=32), resolve_world("track")
-    perception = perception_for(recipe)
-    pretrain(perception, settings, recipe, 0, lambda *_: None)
+    hparams, settings = hparams_with(frames=16_000, frame_batch=32), resolve_world("track")
+    perception = perception_for(hparams)
+    pretrain(perception, settings, hparams, 0, lambda *_: None)
     assert perception_errors(Vision(perception.export()), settings, "train", 1)["position_px"] < 3
 
 
 def test_the_actors_loss_alone_reaches_the_first_convolution_and_only_in_fine_tuning():
-    learner = Learner(TrackerAgent, recipe_with(anchor=0, fine_tune=0.5))
+    learner = Learner(TrackerAgent, hparams_with(anchor=0, fine_tune=0.5))
     before = learner.agent.export()["conv0"]
     for progress, moved in ((0.4, False), (0.6, True)):
         for _ in range(15):
@@ -62,7 +62,7 @@ def test_the_actors_loss_alone_reaches_the_first_convolution_and_only_in_fine_tu
 
 
 def test_the_truth_reaches_the_critics_but_not_the_action():
-    learner = Learner(TrackerAgent, recipe_with())
+    learner = Learner(TrackerAgent, hparams_with())
     observations, actions = learner.env.batch.observations, []
     for lie in (0.0, 1.0):
         observations[:, -9:] += lie
@@ -74,7 +74,7 @@ def test_the_truth_reaches_the_critics_but_not_the_action():
 
 
 def test_a_checkpoint_taken_in_fine_tuning_goes_on_as_the_run_does(tmp_path):
-    whole, resumed = (Learner(TrackerAgent, recipe_with(fine_tune=1), conditions="rough") for _ in range(2))
+    whole, resumed = (Learner(TrackerAgent, hparams_with(fine_tune=1), conditions="rough") for _ in range(2))
     for _ in range(20):
         whole.advance(0.5)
     save_checkpoint(tmp_path / "checkpoint", whole, {})

@@ -106,7 +106,7 @@ def test_a_gpu_learns_repeatably_and_its_run_resumes_without_it(cli, tmp_path, t
     assert fly(tmp_path / "a" / "policy.safetensors", range(20), preview=1).mean > 60.5
 
 
-def test_a_config_file_sets_the_recipe_and_the_world(cli, tmp_path, write):
+def test_a_config_file_sets_the_hyperparameters_and_the_world(cli, tmp_path, write):
     config = write("c.yaml", "drone: {mass: 1.2}\ntrain:\n  n_step: 5\n  env: {actions: keyboard}")
     assert cli("train", "dqn", "--steps", 300, *TINY, "--config", config, "--out", tmp_path)[0] == 0
     policy = read_policy(tmp_path / "policy.safetensors")
