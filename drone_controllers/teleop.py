@@ -112,7 +112,7 @@ class Teleop(KeyboardController):
             self.assisted = True
         else:
             across, up = np.sum([(0, 0), *(DIRECTIONS[key] for key in self._held)], axis=0)
-            hover = self.briefing.drone.mass * self.briefing.drone.gravity / 2
+            hover = self.briefing.drone.hover_thrust
             thrusts = hover * (1 + up + TURN_SHARE * across), hover * (1 + up - TURN_SHARE * across)
         self._held = {key: left - 1 for key, left in self._held.items() if left > 1}
         return np.array([thrusts])

@@ -11,12 +11,18 @@ from drone_sim.errors import InputError
 from drone_sim.scene import Colour, Shape
 from drone_sim.settings.schema import Arena, Course, Settings
 from drone_sim.settings.section import Section
-from drone_sim.support.jit import Record, fields, kernel, records
+from drone_sim.support.jit import Record, kernel, records
 from drone_sim.units import ticks
 
 STANDING_FIELDS = [
-    *fields(int, "seed score crashes wait finished respawn_ticks"),
-    *fields(float, "half_width height"),
+    ("seed", int),  # the episode's
+    ("score", int),
+    ("crashes", int),
+    ("wait", int),  # ticks until a crashed drone respawns; 0 in flight
+    ("finished", int),  # 1 once the task has ended the episode early
+    ("respawn_ticks", int),  # how long a crashed drone waits
+    ("half_width", float),  # m; the field spans ± this in x
+    ("height", float),  # m; and 0 to this in z
 ]
 
 
@@ -24,8 +30,9 @@ STANDING_FIELDS = [
 class Sensor:
     """How one entry of `Task.sense` travels over ROS, and every how many ticks it is new."""
 
-    kind: Literal["path", "scan", "image"]  # (P, 2) points; (R, 2) float32 range and code; (H, W, 3) bytes
-    period: int = 1
+    # For one drone, a path is (P, 2) points, a scan (R, 2) float32 of range and code, and an image (H, W, 3) bytes.
+    kind: Literal["path", "scan", "image"]
+    period: int = 1  # ticks
     angles: tuple[int, ...] = ()  # of a scan's rays, in degrees from the aim, in rising order
     reach: float = 0.0  # m; a ray that hits nothing within this has an infinite range
 
@@ -84,6 +91,7 @@ class Task(ABC):
 
     @classmethod
     def spawn(cls, settings: Settings) -> tuple[float, float]:
+        """Where the drone starts and respawns, in metres."""
         return settings.arena.centre
 
     @classmethod
@@ -112,7 +120,7 @@ class Task(ABC):
 
 @kernel
 def judge_walls(standing: Record, x: float, z: float) -> bool:
-    """Count a crash or sit one out. True if the drone flew this tick and is still inside."""
+    """Count a crash at (x, z), in m, or a tick of the wait after one. True if the drone flew and is still inside."""
     if standing.wait > 0:
         standing.wait -= 1
         return False

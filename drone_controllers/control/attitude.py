@@ -4,12 +4,12 @@ import math
 
 from drone_sim.support.jit import Record, kernel
 from drone_sim.support.maths import clip, wrap
-from drone_sim.vehicles.planar.state import State
+from drone_sim.vehicles.planar.state import State, Thrusts
 
 
 @kernel
-def mix(share: float, half: float, model: Record) -> tuple[float, float]:
-    """Thrusts of `share` ± `half`. Turning comes first: the share gives way so that the difference survives."""
+def mix(share: float, half: float, model: Record) -> Thrusts:
+    """Thrusts of `share` ± `half`, in N. If a rotor cannot give that, the share yields, since turning comes first."""
     reach = 0.5 * (model.thrust_max - model.thrust_min)
     half = clip(half, -reach, reach)
     share = clip(share, model.thrust_min + abs(half), model.thrust_max - abs(half))
@@ -19,9 +19,10 @@ def mix(share: float, half: float, model: Record) -> tuple[float, float]:
 @kernel
 def thrusts_for(
     state: State, ax: float, az: float, model: Record, attitude_p: float, rate_p: float, alignment: float
-) -> tuple[float, float]:
-    """Turn toward the force that gives (ax, az), the short way round, and push as far as it is lined up.
+) -> Thrusts:
+    """Turn toward the force that gives (ax, az) in m/s², the short way round, and push as far as it is lined up.
 
+    `attitude_p` is the pitch rate for each radian to turn, and `rate_p` the gain of the rate loop, both in 1/s.
     `alignment` is how fast thrust fades with the angle still to turn; at 1 it follows the cosine.
     """
     _, _, pitch, vx, vz, rate = state

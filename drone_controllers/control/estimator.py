@@ -2,14 +2,16 @@
 
 An extended Kalman filter runs at the time of the measurement, on ten values: the state, the wind force,
 the mass and the imbalance of the rotors. The commands still on their way then carry that estimate
-forward to the moment at which the next command will bite. In calm conditions it changes nothing.
+forward to the moment at which the next command takes effect. In calm conditions it changes nothing.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from drone_sim.controller import Briefing
 from drone_sim.simulation.world import kept_per_tick, noise_levels
-from drone_sim.support.jit import Record, fields, kernel
+from drone_sim.support.jit import Record, kernel
 from drone_sim.support.maths import clip, lagged, wrap
 from drone_sim.units import TICK
 from drone_sim.vehicles.planar.physics import (
@@ -22,26 +24,45 @@ from drone_sim.vehicles.planar.physics import (
     step,
     store,
 )
-from drone_sim.vehicles.planar.state import PITCH, State
+from drone_sim.vehicles.planar.state import LEFT, PITCH, RIGHT, STATE_NAMES, State, Thrusts
 
-WIND_X, WIND_Z, MASS, IMBALANCE, SIZE = 6, 7, 8, 9, 10
-NUDGE = 1e-6
+STATES = len(STATE_NAMES)
+WIND_X, WIND_Z, MASS, IMBALANCE, SIZE = range(
+    STATES, STATES + 5
+)  # the filter's values after the state, and their count
+NUDGE = 1e-6  # the step of the Jacobian's finite differences
 
 BELIEF = np.dtype(
     [
         *MODEL_FIELDS,  # the drone and the air as estimated, for planners to call `step` with
-        *fields(float, "left right hover nominal_mass nominal_imbalance thrust_kept"),
-        *fields(int, "age observation_delay"),
+        ("left", float),  # N that the rotor gave at the time of the measurement
+        ("right", float),
+        ("hover", float),  # N from each rotor at a spawn
+        ("nominal_mass", float),  # kg; the first guess
+        (
+            "nominal_imbalance",
+            float,
+        ),  # the first guess at how far the left rotor's gain is above 1, and the right's below
+        ("thrust_kept", float),  # the share of a rotor's distance from its command that is left after a tick
+        ("age", int),  # ticks since the spawn
+        ("observation_delay", int),  # ticks
         ("mean", float, SIZE),
         ("covariance", float, (SIZE, SIZE)),
-        ("jacobian", float, (6, SIZE)),
-        ("scratch", float, (6, SIZE)),
-        ("prior", float, SIZE),
-        ("drift", float, SIZE),
-        ("noise", float, 6),
-        ("outlook", float, 8),  # the state and the rotors' thrusts, for planners that model the lag
+        ("jacobian", float, (STATES, SIZE)),  # of the next state, by the filter's values
+        ("scratch", float, (STATES, SIZE)),
+        ("prior", float, SIZE),  # variances at a spawn
+        ("drift", float, SIZE),  # variances that each tick adds
+        ("noise", float, STATES),  # variances of a measurement
+        ("outlook", float, STATES + 2),  # the state and the two thrusts when the next command takes effect
     ]
 )
+
+
+class Filters(NamedTuple):
+    """N estimators, as kernels take them."""
+
+    beliefs: np.ndarray  # (N,) of BELIEF
+    sent: np.ndarray  # (N, delays + 1, 2) N; the commands that no measurement has shown yet, oldest first
 
 
 class Estimator:
@@ -51,7 +72,7 @@ class Estimator:
         conditions, drone = briefing.conditions, briefing.drone
         self.active = not conditions.calm
         self.models = beliefs = nominal_models(drone, briefing.count, BELIEF)
-        beliefs["nominal_mass"], beliefs["hover"] = drone.mass, drone.mass * drone.gravity / 2
+        beliefs["nominal_mass"], beliefs["hover"] = drone.mass, drone.hover_thrust
         beliefs["drag"], beliefs["thrust_kept"] = conditions.drag, kept_per_tick(conditions.motor_lag)
         beliefs["observation_delay"] = conditions.observation_delay
         noise = noise_levels(conditions) ** 2 + 1e-10
@@ -63,18 +84,21 @@ class Estimator:
         beliefs["noise"] = noise
         beliefs["prior"] = [*noise, wind, wind, build * drone.mass**2 / 3, conditions.gain_error**2 / 3]
         beliefs["drift"] = [1e-9, 1e-9, 1e-9, 1e-7, 1e-7, torque + 1e-7, gust, gust, 0.0, 0.0]
-        self.sent = np.zeros((briefing.count, conditions.observation_delay + conditions.command_delay + 1, 2))
+        sent = np.zeros((briefing.count, conditions.observation_delay + conditions.command_delay + 1, 2))
+        self.filters = Filters(beliefs, sent)
 
     def reset(self, which: np.ndarray) -> None:
+        """Start afresh for the drones in the (N,) mask."""
         self.models["age"][which] = 0
 
     def estimate(self, measured: np.ndarray, flying: np.ndarray) -> np.ndarray:
-        """The (N, 6) states that the next commands will act on."""
-        return _estimate_all(self.models, self.sent, measured, flying) if self.active else measured
+        """The (N, 6) states that the next commands will act on, from (N, 6) measurements and the (N,) mask."""
+        return _estimate_all(*self.filters, measured, flying) if self.active else measured
 
-    def commit(self, thrusts: np.ndarray) -> None:
+    def commit(self, commands: np.ndarray) -> None:
+        """Remember the commands that were sent. Their first two columns are the thrusts, in N."""
         if self.active:
-            _commit_all(self.models, self.sent, thrusts)
+            _commit_all(*self.filters, commands)
 
 
 @kernel
@@ -96,11 +120,12 @@ def _begin(belief: Record, sent: np.ndarray, i: int, measured: State) -> None:
     belief.mean[MASS], belief.mean[IMBALANCE] = belief.nominal_mass, belief.nominal_imbalance
     belief.left = belief.right = belief.hover
     for slot in range(sent.shape[1]):
-        sent[i, slot, 0] = sent[i, slot, 1] = belief.hover
+        sent[i, slot, LEFT] = sent[i, slot, RIGHT] = belief.hover
 
 
 @kernel
 def _predict(belief: Record, left: float, right: float) -> None:
+    """Carry the filter one tick on, under the command in N that reached the rotors then."""
     belief.left = lagged(belief.left, left, belief.thrust_kept)
     belief.right = lagged(belief.right, right, belief.thrust_kept)
     mean, covariance, jacobian, scratch = belief.mean, belief.covariance, belief.jacobian, belief.scratch
@@ -111,23 +136,23 @@ def _predict(belief: Record, left: float, right: float) -> None:
         _adopt(belief)
         nudged = step(load(mean), belief.left, belief.right, belief, TICK)
         mean[column] = kept
-        for row in range(6):
+        for row in range(STATES):
             jacobian[row, column] = (nudged[row] - following[row]) / NUDGE
     store(mean, following)
     # Only the state's rows of the transition differ from the identity.
-    for row in range(6):
+    for row in range(STATES):
         for column in range(SIZE):
             total = 0.0
             for k in range(SIZE):
                 total += jacobian[row, k] * covariance[k, column]
             scratch[row, column] = total
-    for row in range(6):
+    for row in range(STATES):
         for column in range(row + 1):
             total = 0.0
             for k in range(SIZE):
                 total += scratch[row, k] * jacobian[column, k]
             covariance[row, column] = covariance[column, row] = total
-        for column in range(6, SIZE):
+        for column in range(STATES, SIZE):
             covariance[row, column] = covariance[column, row] = scratch[row, column]
     for row in range(SIZE):
         covariance[row, row] += belief.drift[row]
@@ -137,7 +162,7 @@ def _predict(belief: Record, left: float, right: float) -> None:
 def _correct(belief: Record, measured: State) -> None:
     """The six noises are independent, so one scalar update each is exact."""
     mean, covariance, scratch = belief.mean, belief.covariance, belief.scratch
-    for seen in range(6):
+    for seen in range(STATES):
         surprise = measured[seen] - mean[seen]
         if seen == PITCH:
             surprise = wrap(surprise)
@@ -151,22 +176,24 @@ def _correct(belief: Record, measured: State) -> None:
 
 
 @kernel
-def estimate(belief: Record, sent: np.ndarray, i: int, measured: State) -> State:
+def estimate(filters: Filters, i: int, measured: State) -> State:
+    """Take in a measurement of drone `i`. Returns the state that its next command will act on."""
+    belief, sent = filters.beliefs[i], filters.sent
     if belief.age == 0:
         _begin(belief, sent, i, measured)
     else:
         if belief.age > belief.observation_delay:  # until then the sensors still report the spawn
-            _predict(belief, sent[i, 0, 0], sent[i, 0, 1])
+            _predict(belief, sent[i, 0, LEFT], sent[i, 0, RIGHT])
         _correct(belief, measured)
     _adopt(belief)
     state, left, right = load(belief.mean), belief.left, belief.right
     for slot in range(1 + max(0, belief.observation_delay - belief.age), sent.shape[1]):
-        left = lagged(left, sent[i, slot, 0], belief.thrust_kept)
-        right = lagged(right, sent[i, slot, 1], belief.thrust_kept)
+        left = lagged(left, sent[i, slot, LEFT], belief.thrust_kept)
+        right = lagged(right, sent[i, slot, RIGHT], belief.thrust_kept)
         state = step(state, left, right, belief, TICK)
     belief.age += 1
     store(belief.outlook, state)
-    belief.outlook[6], belief.outlook[7] = left, right
+    belief.outlook[STATES + LEFT], belief.outlook[STATES + RIGHT] = left, right
     # Seen one mean lag ahead, a drone with lagging rotors moves like one with instant rotors.
     lag = TICK * belief.thrust_kept / (1.0 - belief.thrust_kept)
     x, z, pitch, vx, vz, rate = integrate(state, acceleration(state, left, right, belief), lag)
@@ -174,11 +201,30 @@ def estimate(belief: Record, sent: np.ndarray, i: int, measured: State) -> State
 
 
 @kernel
-def commit(belief: Record, sent: np.ndarray, i: int, left: float, right: float) -> None:
-    last = sent.shape[1] - 1
-    for slot in range(last):
-        sent[i, slot, 0], sent[i, slot, 1] = sent[i, slot + 1, 0], sent[i, slot + 1, 1]
-    sent[i, last, 0], sent[i, last, 1] = clip_thrust(left, belief), clip_thrust(right, belief)
+def _commit(filters: Filters, i: int, thrusts: Thrusts) -> None:
+    sent, last = filters.sent, filters.sent.shape[1] - 1
+    for rotor in range(len(thrusts)):
+        for slot in range(last):
+            sent[i, slot, rotor] = sent[i, slot + 1, rotor]
+        sent[i, last, rotor] = clip_thrust(thrusts[rotor], filters.beliefs[i])
+
+
+@kernel
+def first_estimate(filters: Filters | None, i: int, measured: State) -> State:
+    """For an environment: start drone i's episode. With no filters, the measurement is the estimate."""
+    if filters is None:
+        return measured
+    filters.beliefs[i].age = 0
+    return estimate(filters, i, measured)
+
+
+@kernel
+def next_estimate(filters: Filters | None, i: int, thrusts: Thrusts, measured: State) -> State:
+    """For `compile_tick`: take in drone i's command, and the measurement that followed it."""
+    if filters is None:
+        return measured
+    _commit(filters, i, thrusts)
+    return estimate(filters, i, measured)
 
 
 @kernel
@@ -186,11 +232,11 @@ def _estimate_all(beliefs: np.ndarray, sent: np.ndarray, measured: np.ndarray, f
     states = measured.copy()
     for i in range(len(beliefs)):
         if flying[i]:
-            store(states[i], estimate(beliefs[i], sent, i, load(measured[i])))
+            store(states[i], estimate(Filters(beliefs, sent), i, load(measured[i])))
     return states
 
 
 @kernel
-def _commit_all(beliefs: np.ndarray, sent: np.ndarray, thrusts: np.ndarray) -> None:
+def _commit_all(beliefs: np.ndarray, sent: np.ndarray, commands: np.ndarray) -> None:
     for i in range(len(beliefs)):
-        commit(beliefs[i], sent, i, thrusts[i, 0], thrusts[i, 1])
+        _commit(Filters(beliefs, sent), i, (commands[i, LEFT], commands[i, RIGHT]))

@@ -13,12 +13,14 @@ from drone_sim.support.jit import Record, kernel
 from drone_sim.support.maths import clip
 from drone_sim.units import TICK
 from drone_sim.vehicles.planar.physics import load, step
-from drone_sim.vehicles.planar.state import State
+from drone_sim.vehicles.planar.state import LEFT, RIGHT, State, Thrusts, X, Z
 
 MARGIN = 0.15  # m kept from the walls when the state is known exactly
-UNCERTAIN_MARGIN = 0.6
+UNCERTAIN_MARGIN = 0.6  # m, in any other conditions
 UNCERTAIN_SHARE = 0.12  # of the stopping distance, added to that margin: a gust has longer to act on a long stop
-STOP_TICKS = 150
+STOP_TICKS = 150  # the longest stop that is simulated
+# The entries of a box: the field less the margin, in m, and the share by which a stopping distance is stretched.
+HALF_WIDTH, FLOOR, CEILING, GUST_SHARE = range(4)
 
 
 class WallGuard:
@@ -26,19 +28,21 @@ class WallGuard:
         margin, share = (MARGIN, 0.0) if briefing.conditions.calm else (UNCERTAIN_MARGIN, UNCERTAIN_SHARE)
         arena = briefing.arena
         self.box = np.array([arena.half_width - margin, margin, arena.height - margin, share])
-        self.overrides = np.zeros(briefing.count, int)  # ticks on which it took over
 
     def filter(self, states: np.ndarray, thrusts: np.ndarray, models: np.ndarray, flying: np.ndarray) -> None:
-        """Replace, in place, the first two columns of any row of `thrusts` that is not safe."""
-        _filter_all(states, thrusts, models, flying, self.box, self.overrides)
+        """Replace, in place, the first two columns of any row of `thrusts` that is not safe.
+
+        `states` is (N, 6), `models` has each drone's physics, and only the drones in the mask `flying` are checked.
+        """
+        _filter_all(states, thrusts, models, flying, self.box)
 
 
 @kernel
-def emergency_stop(state: State, model: Record, box: np.ndarray) -> tuple[float, float]:
-    """Brake as hard as the rotors allow, then back away from any wall that is close."""
+def emergency_stop(state: State, model: Record, box: np.ndarray) -> Thrusts:
+    """Thrusts, in N, that brake as hard as the rotors allow, then back away from any wall that is close."""
     x, z, _, vx, vz, _ = state
-    back_x = clip(x, 0.5 - box[0], box[0] - 0.5) - x
-    back_z = clip(z, box[1] + 0.5, box[2] - 0.5) - z
+    back_x = clip(x, 0.5 - box[HALF_WIDTH], box[HALF_WIDTH] - 0.5) - x
+    back_z = clip(z, box[FLOOR] + 0.5, box[CEILING] - 0.5) - z
     ax, az = 5.0 * (3.0 * back_x - vx), 5.0 * (3.0 * back_z - vz)
     # Shrink the demand to what the rotors can give on top of the weight, so that braking loses no height.
     limit, squared = 2.0 * model.thrust_max / model.mass, ax * ax + az * az + 1e-12
@@ -61,19 +65,23 @@ def _clearly_safe(state: State, model: Record, box: np.ndarray) -> bool:
     # How far thrust and weight can carry it off that line. The factors bound simulated stops; a test checks them.
     slack = model.thrust_max / model.mass * turning * lasts
     x, z_end = max(abs(x), abs(x + vx * lasts)), z + vz * lasts
-    return x + 0.9 * slack < box[0] and min(z, z_end) - 2.3 * slack > box[1] and max(z, z_end) + 0.3 * slack < box[2]
+    return (
+        x + 0.9 * slack < box[HALF_WIDTH]
+        and min(z, z_end) - 2.3 * slack > box[FLOOR]
+        and max(z, z_end) + 0.3 * slack < box[CEILING]
+    )
 
 
 @kernel
 def can_stop(state: State, model: Record, box: np.ndarray) -> bool:
-    """Whether an emergency stop from `state` stays inside `box`: (half width, floor, ceiling, share)."""
-    start_x, start_z = state[0], state[1]
+    """Whether an emergency stop from `state` stays inside `box`."""
+    start_x, start_z = state[X], state[Z]
     for _ in range(STOP_TICKS):
         x, z, pitch, vx, vz, rate = state
-        x, z = x + box[3] * (x - start_x), z + box[3] * (z - start_z)
-        if abs(x) > box[0] or not box[1] <= z <= box[2]:
+        x, z = x + box[GUST_SHARE] * (x - start_x), z + box[GUST_SHARE] * (z - start_z)
+        if abs(x) > box[HALF_WIDTH] or not box[FLOOR] <= z <= box[CEILING]:
             return False
-        if _clearly_safe((x, z, pitch, vx * (1.0 + box[3]), vz * (1.0 + box[3]), rate), model, box):
+        if _clearly_safe((x, z, pitch, vx * (1.0 + box[GUST_SHARE]), vz * (1.0 + box[GUST_SHARE]), rate), model, box):
             return True
         if vx * vx + vz * vz < 0.04 and abs(rate) < 2.0 and math.cos(pitch) > 0.97:
             return True
@@ -84,15 +92,9 @@ def can_stop(state: State, model: Record, box: np.ndarray) -> bool:
 
 @kernel
 def _filter_all(
-    states: np.ndarray,
-    thrusts: np.ndarray,
-    models: np.ndarray,
-    flying: np.ndarray,
-    box: np.ndarray,
-    overrides: np.ndarray,
+    states: np.ndarray, thrusts: np.ndarray, models: np.ndarray, flying: np.ndarray, box: np.ndarray
 ) -> None:
     for i in range(len(states)):
         state, model = load(states[i]), models[i]
-        if flying[i] and not can_stop(step(state, thrusts[i, 0], thrusts[i, 1], model, TICK), model, box):
-            thrusts[i, 0], thrusts[i, 1] = emergency_stop(state, model, box)
-            overrides[i] += 1
+        if flying[i] and not can_stop(step(state, thrusts[i, LEFT], thrusts[i, RIGHT], model, TICK), model, box):
+            thrusts[i, LEFT], thrusts[i, RIGHT] = emergency_stop(state, model, box)

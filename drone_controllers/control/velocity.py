@@ -9,11 +9,11 @@ from drone_controllers.autopilot import AutopilotParameters
 from drone_controllers.control.attitude import thrusts_for
 from drone_sim.controller import Briefing
 from drone_sim.settings.defaults import default
-from drone_sim.support.jit import Record, fields, kernel, records
+from drone_sim.support.jit import Record, kernel, records
 from drone_sim.support.maths import clip
 from drone_sim.units import TICK
 from drone_sim.vehicles.planar.physics import load
-from drone_sim.vehicles.planar.state import State
+from drone_sim.vehicles.planar.state import LEFT, RIGHT, VX, VZ, State, Thrusts, X, Z
 
 
 class PidParameters(AutopilotParameters):
@@ -34,7 +34,16 @@ class PidParameters(AutopilotParameters):
 
 
 GAIN_NAMES = [name for name in PidParameters.model_fields if name not in AutopilotParameters.model_fields]
-LOOP = np.dtype(fields(float, " ".join(GAIN_NAMES) + " integral_x integral_z half_width height radius"))
+LOOP = np.dtype(
+    [
+        *((name, float) for name in GAIN_NAMES),  # as `PidParameters` describes them
+        ("integral_x", float),  # m/s² that the integral term adds
+        ("integral_z", float),
+        ("half_width", float),  # m, of the field
+        ("height", float),  # m
+        ("radius", float),  # m, of a balloon; 0 in a task without any
+    ]
+)
 
 
 def loops(briefing: Briefing, gains: dict[str, float] | None = None) -> np.ndarray:
@@ -51,6 +60,7 @@ def loops(briefing: Briefing, gains: dict[str, float] | None = None) -> np.ndarr
 
 
 def clear_integrals(loops: np.ndarray, which: np.ndarray) -> None:
+    """For the drones in the (N,) mask."""
     loops["integral_x"][which] = loops["integral_z"][which] = 0.0
 
 
@@ -62,7 +72,7 @@ def ease_at_walls(loop: Record, state: State, vx: float, vz: float) -> tuple[flo
         room = distance - 0.5
         return min(4.0 * room, math.sqrt(2.0 * loop.wall_braking * max(room, 0.0)))
 
-    x, z = state[0], state[1]
+    x, z = state[X], state[Z]
     return (
         clip(vx, -limit(loop.half_width + x), limit(loop.half_width - x)),
         clip(vz, -limit(z), limit(loop.height - z)),
@@ -70,9 +80,9 @@ def ease_at_walls(loop: Record, state: State, vx: float, vz: float) -> tuple[flo
 
 
 @kernel
-def hold_velocity(loop: Record, model: Record, state: State, vx: float, vz: float) -> tuple[float, float]:
-    """The velocity loop and all below it: thrusts that bring the drone to the velocity (vx, vz)."""
-    error_x, error_z = vx - state[3], vz - state[4]
+def hold_velocity(loop: Record, model: Record, state: State, vx: float, vz: float) -> Thrusts:
+    """The velocity loop and all below it: thrusts that bring the drone to the velocity (vx, vz), in m/s."""
+    error_x, error_z = vx - state[VX], vz - state[VZ]
     ax, az = loop.velocity_p * error_x + loop.integral_x, loop.velocity_p * error_z + loop.integral_z
     demand = math.sqrt(ax * ax + az * az)
     if demand > loop.max_acceleration:
@@ -91,6 +101,6 @@ def fly_velocities(loops: np.ndarray, models: np.ndarray, states: np.ndarray, wa
     thrusts = np.empty((len(states), 2))
     for i in range(len(states)):
         state = load(states[i])
-        vx, vz = ease_at_walls(loops[i], state, wanted[i, 0], wanted[i, 1])
-        thrusts[i, 0], thrusts[i, 1] = hold_velocity(loops[i], models[i], state, vx, vz)
+        vx, vz = ease_at_walls(loops[i], state, wanted[i, X], wanted[i, Z])
+        thrusts[i, LEFT], thrusts[i, RIGHT] = hold_velocity(loops[i], models[i], state, vx, vz)
     return thrusts

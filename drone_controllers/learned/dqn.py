@@ -5,8 +5,8 @@ from typing import ClassVar
 import numpy as np
 
 from drone_controllers.forage.features import ForageAdapter
-from drone_controllers.learned.adapter import RaceAdapter
 from drone_controllers.learned.policy import NetworkController
+from drone_controllers.race.adapter import RaceAdapter
 from drone_sim.controller import Observation
 
 

@@ -20,7 +20,7 @@ from drone_controllers.control.velocity import (
 from drone_sim.controller import Briefing, Observation
 from drone_sim.support.jit import Record, kernel
 from drone_sim.vehicles.planar.physics import load
-from drone_sim.vehicles.planar.state import State
+from drone_sim.vehicles.planar.state import LEFT, RIGHT, State, Thrusts, X, Z
 
 
 class Pid(Autopilot):
@@ -52,12 +52,12 @@ def _direction(dx: float, dz: float) -> tuple[float, float, float]:
 
 
 @kernel
-def chase(loop: Record, model: Record, state: State, waypoints: np.ndarray) -> tuple[float, float]:
+def chase(loop: Record, model: Record, state: State, waypoints: np.ndarray) -> Thrusts:
     """The position loop and all below it: thrusts toward the first of the (P, 2) waypoints."""
     x, z, _, vx, vz, _ = state
-    aim_x, aim_z, on_x, on_z = waypoints[0, 0], waypoints[0, 1], 0.0, 0.0
+    aim_x, aim_z, on_x, on_z = waypoints[0, X], waypoints[0, Z], 0.0, 0.0
     if len(waypoints) > 1:
-        on_x, on_z, leg = _direction(waypoints[1, 0] - aim_x, waypoints[1, 1] - aim_z)
+        on_x, on_z, leg = _direction(waypoints[1, X] - aim_x, waypoints[1, Z] - aim_z)
         cut = min(loop.corner_cut * loop.radius, leg)
         aim_x, aim_z = aim_x + cut * on_x, aim_z + cut * on_z
     to_x, to_z, distance = _direction(aim_x - x, aim_z - z)
@@ -72,5 +72,5 @@ def chase(loop: Record, model: Record, state: State, waypoints: np.ndarray) -> t
 def _chase_all(loops: np.ndarray, models: np.ndarray, states: np.ndarray, waypoints: np.ndarray) -> np.ndarray:
     thrusts = np.empty((len(states), 2))
     for i in range(len(states)):
-        thrusts[i, 0], thrusts[i, 1] = chase(loops[i], models[i], load(states[i]), waypoints[i])
+        thrusts[i, LEFT], thrusts[i, RIGHT] = chase(loops[i], models[i], load(states[i]), waypoints[i])
     return thrusts

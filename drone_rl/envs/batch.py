@@ -17,12 +17,13 @@ from drone_sim.scene import Frame, RacerFrame, racer_colour
 from drone_sim.settings.schema import Settings
 from drone_sim.simulation.world import World
 from drone_sim.support import streams
-from drone_sim.support.jit import kernel
+from drone_sim.support.jit import Record, kernel
 from drone_sim.support.rng import uniform
 from drone_sim.task import Task
 from drone_sim.units import TICK
 
 RENDER_MODES = ["human", "rgb_array"]
+REWARD, TERMINATED, TRUNCATED, SCORE = range(4)  # the columns of `Batch.outcomes`
 WORLD_OPTIONS = ("course", "preview", "duration", "conditions", "config")
 
 
@@ -39,7 +40,7 @@ class Batch(ABC):
     def __init__(self, count: int) -> None:
         """Call this once the spaces are set."""
         self.observations = np.zeros((count, *self.observation_space.shape), self.observation_space.dtype)
-        self.outcomes = np.zeros((count, 4))  # reward, terminated, truncated, score
+        self.outcomes = np.zeros((count, SCORE + 1))
         self.actions = np.zeros((count, *(self.action_space.shape or ())), self.action_space.dtype)
 
     @abstractmethod
@@ -60,6 +61,7 @@ class Batch(ABC):
 
 
 def make_batch(batch: str, count: int, render_mode: str | None, options: dict[str, Any]) -> Batch:
+    """`batch` names a subclass as `module:Class`, and `options` are its keyword arguments."""
     if render_mode not in (None, *RENDER_MODES):
         raise InputError(unknown("render_mode", str(render_mode), RENDER_MODES))
     if not isinstance(count, Integral) or count < 1:
@@ -83,7 +85,16 @@ def store_actions(given: Any, out: np.ndarray) -> None:
     out[...] = actions
 
 
+@kernel
+def write_outcome(outcome: np.ndarray, reward: float, standing: Record, out_of_time: bool) -> None:
+    """Fill a row of `outcomes`, in a task where a crash ends the episode."""
+    crashed = standing.crashes > 0
+    outcome[REWARD], outcome[SCORE] = reward, standing.score
+    outcome[TERMINATED], outcome[TRUNCATED] = crashed, out_of_time and not crashed
+
+
 def draw_seeds(generator: np.random.Generator, count: int) -> np.ndarray:
+    """(count,) seeds for episodes, none of which an evaluation uses."""
     return generator.integers(FIRST_DRAWN_SEED, 2**62, count)
 
 
@@ -97,6 +108,7 @@ def following_seeds(seeds: np.ndarray) -> np.ndarray:
 
 
 def frame_of(batch: Batch, i: int) -> Frame:
+    """What there is to draw of episode `i`."""
     body, standing = batch.world.bodies[i], batch.task.standings[i]
     x, z, pitch, vx, vz, _ = batch.world.states[i].tolist()
     racer = RacerFrame(

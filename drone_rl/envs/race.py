@@ -1,13 +1,13 @@
 """`DroneRace-v0` and `DroneRaceDiscrete-v0`."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 from pydantic import Field
 
-from drone_controllers.control.estimator import Estimator, commit, estimate
+from drone_controllers.control.estimator import Estimator, Filters, first_estimate, next_estimate
 from drone_controllers.race.features import (
     ACTION_SETS,
     CLASSIC_SIZE,
@@ -19,17 +19,18 @@ from drone_controllers.race.features import (
     write_classic,
     write_features,
 )
-from drone_rl.envs.batch import WORLD_OPTIONS, Batch
+from drone_rl.envs.batch import WORLD_OPTIONS, Batch, write_outcome
 from drone_sim.racers.runner import brief
 from drone_sim.settings.resolve import resolve_world
 from drone_sim.settings.section import Section, validate
-from drone_sim.simulation.world import World, advance, begin, measure, place, spawn_state
+from drone_sim.simulation.tick import compile_tick
+from drone_sim.simulation.world import Drones, World, begin, measure, place
 from drone_sim.support import streams
-from drone_sim.support.jit import Record, fields, kernel, records
+from drone_sim.support.jit import BoundKernel, Record, kernel, records
 from drone_sim.support.rng import signed, uniform
-from drone_sim.tasks.race.rules import Race, judge_position, look_ahead
+from drone_sim.tasks.race.rules import Race, Routes, judge_racer, look_ahead
 from drone_sim.vehicles.planar.physics import load, store
-from drone_sim.vehicles.planar.state import State
+from drone_sim.vehicles.planar.state import LEFT, RIGHT, STATE_NAMES, State, X, Z
 
 BOUND = 1000.0  # of the observation space; far beyond what a flight inside the field reaches
 
@@ -50,17 +51,37 @@ class RaceEnvOptions(Section):
 
 SLOT = np.dtype(
     [
-        *fields(int, "classic random_start folded period preview visible last_tick"),
-        *fields(float, "varied crash_penalty progress_reward spread side"),
-        ("sensed", float, 6),
+        ("classic", int),  # 1 for the seven classic observations
+        ("random_start", int),  # 1 to start anywhere, at any pitch, moving
+        ("folded", int),  # 1 to mirror the world whenever the balloon is to the left
+        ("period", int),  # ticks that an action lasts
+        ("preview", int),  # the most waypoints that an observation shows
+        ("visible", int),  # how many it shows in this episode
+        ("last_tick", int),  # at which an episode is truncated
+        ("varied", float),  # the share of episodes with waypoints out to the walls
+        ("crash_penalty", float),
+        ("progress_reward", float),  # for each metre
+        ("spread", float),  # m; how near the spawn the waypoints of the other episodes lie
+        ("side", float),  # -1 while the latest observation is mirrored, and otherwise 1
+        ("sensed", float, len(STATE_NAMES)),  # the state behind that observation
     ]
 )
+_tick = compile_tick(judge_racer, next_estimate)
+
+
+class Races(NamedTuple):
+    """All that N environments are made of, as kernels take it."""
+
+    slots: np.ndarray  # (N,) of SLOT
+    drones: Drones
+    routes: Routes
+    observations: np.ndarray  # (N, features)
 
 
 class RaceBatch(Batch):
     """Actions: two thrusts scaled to [-1, 1], or an index into an action set; each lasts `period` ticks.
 
-    Observations: `race_features.write_features`, or the seven `classic` values.
+    Observations: `race.features.write_features`, or the seven `classic` values.
     Reward: 1 a balloon, `-crash_penalty` a crash, and `progress_reward` for each metre by which the route
     gets shorter. A crash terminates the episode, and the end of `duration` truncates it.
     """
@@ -89,28 +110,25 @@ class RaceBatch(Batch):
             spread=task.rules.spread,
             **options.model_dump(include=set(SLOT.names or ())),
         )
-        estimator = Estimator(brief(settings, count))
-        self._beliefs = estimator.models if options.estimator and estimator.active else None
-        self._arrays: dict[str, np.ndarray] = {  # in the order in which the kernels unpack them
-            **{"slots": slots, "bodies": world.bodies, "states": world.states, "past": world.past},
-            **{"standings": task.standings, "courses": task.courses, "ahead": task.ahead},
-            **{"sent": estimator.sent, "seen": self.observations},
-        }
+        self._estimator = estimator = Estimator(brief(settings, count))
+        self._filters = estimator.filters if options.estimator and estimator.active else None
+        self._races = Races(slots, world.drones, task.routes, self.observations)
+        levels = self.actions if self._table is None else self._levels
+        self._step = BoundKernel(_step, self._races, self._filters, levels, self.outcomes)
 
     def begin(self, which: np.ndarray, seeds: np.ndarray) -> None:
-        _begin(which, seeds, self._beliefs, *self._arrays.values())
+        _begin(self._races, self._filters, which, seeds)
 
     def step(self) -> None:
-        actions = self.actions
-        if self._table is not None:
-            actions = self._levels
-            if not _look_up(self.actions, self._table, actions):
-                raise ValueError(f"an action must be from 0 to {len(self._table) - 1}, got {self.actions}")
-        if not _step(actions, self.outcomes, self._beliefs, *self._arrays.values()):
-            raise ValueError(f"an action must be finite, got {actions}")
+        if self._table is not None and not _look_up(self.actions, self._table, self._levels):
+            raise ValueError(f"an action must be from 0 to {len(self._table) - 1}, got {self.actions}")
+        if not self._step():
+            raise ValueError(f"an action must be finite, got {self.actions}")
 
     def memory(self) -> dict[str, np.ndarray]:
-        return self._arrays | ({} if self._beliefs is None else {"beliefs": self._beliefs})
+        races, (beliefs, sent) = self._races, self._estimator.filters
+        own = {"slots": races.slots, "sent": sent, "seen": self.observations}
+        return own | races.drones._asdict() | races.routes._asdict() | ({"beliefs": beliefs} if self._filters else {})
 
     def flight(self) -> tuple[str, dict[str, Any]]:
         table = {"actions": ACTION_SETS[self.options.actions]} if self.options.actions else {}
@@ -119,7 +137,7 @@ class RaceBatch(Batch):
 
 @kernel
 def _vary(slot: Record, standing: Record, seed: int) -> None:
-    """Train for every user: any preview, and in a share of episodes a course that nears the walls."""
+    """Draw an episode's preview and the spread of its waypoints, so that a policy learns to fly any."""
     slot.visible, standing.spread_x, standing.spread_z = slot.preview, slot.spread, slot.spread
     if slot.varied > 0.0:
         draw = uniform(seed, streams.RACE_START, 0)
@@ -151,22 +169,18 @@ def _observe(out: np.ndarray, slot: Record, standing: Record, waypoints: np.ndar
 
 
 @kernel
-def _begin(which: np.ndarray, seeds: np.ndarray, beliefs: np.ndarray | None, *arrays: np.ndarray) -> None:
-    slots, bodies, states, past, standings, courses, ahead, sent, observations = arrays
+def _begin(races: Races, filters: Filters | None, which: np.ndarray, seeds: np.ndarray) -> None:
     for k in range(len(which)):
         i, seed = which[k], seeds[k]
-        slot, body, standing = slots[i], bodies[i], standings[i]
+        slot, standing = races.slots[i], races.routes.standings[i]
         standing.seed, standing.score, standing.crashes, standing.wait = seed, 0, 0, 0
         _vary(slot, standing, seed)
-        look_ahead(standing, courses, ahead, i)
-        begin(body, seed)
-        place(body, states, past, i, _random_state(standing, seed) if slot.random_start else spawn_state(body))
-        sensed = measure(body, past, i)
-        if beliefs is not None:
-            beliefs[i].age = 0
-            sensed = estimate(beliefs[i], sent, i, sensed)
-        store(slot.sensed, sensed)
-        _observe(observations[i], slot, standing, ahead[i])
+        look_ahead(races.routes, i)
+        begin(races.drones, i, seed)
+        if slot.random_start:
+            place(races.drones, i, _random_state(standing, seed))
+        store(slot.sensed, first_estimate(filters, i, measure(races.drones, i)))
+        _observe(races.observations[i], slot, standing, races.routes.ahead[i])
 
 
 @kernel
@@ -174,7 +188,7 @@ def _look_up(choices: np.ndarray, table: np.ndarray, levels: np.ndarray) -> bool
     for i in range(len(choices)):
         if not 0 <= choices[i] < len(table):
             return False
-        levels[i, 0], levels[i, 1] = table[choices[i], 0], table[choices[i], 1]
+        levels[i, LEFT], levels[i, RIGHT] = table[choices[i], LEFT], table[choices[i], RIGHT]
     return True
 
 
@@ -184,33 +198,30 @@ def _distance(x: float, z: float, to_x: float, to_z: float) -> float:
 
 
 @kernel
-def _step(actions: np.ndarray, outcomes: np.ndarray, beliefs: np.ndarray | None, *arrays: np.ndarray) -> bool:
+def _step(races: Races, filters: Filters | None, actions: np.ndarray, outcomes: np.ndarray) -> bool:
     """False, with nothing changed, if an action is not finite."""
-    slots, bodies, states, past, standings, courses, ahead, sent, observations = arrays
-    for i in range(len(slots)):
-        if not math.isfinite(actions[i, 0] + actions[i, 1]):
+    drones, routes, states, ahead = races.drones, races.routes, races.drones.states, races.routes.ahead
+    for i in range(len(actions)):
+        if not math.isfinite(actions[i, LEFT] + actions[i, RIGHT]):
             return False
-    for i in range(len(slots)):
-        slot, body, standing = slots[i], bodies[i], standings[i]
-        left, right = to_thrusts(body, actions[i, 0], actions[i, 1], slot.side)
-        score, route = standing.score, _distance(states[i, 0], states[i, 1], ahead[i, 0, 0], ahead[i, 0, 1])
+    for i in range(len(actions)):
+        slot, body, standing = races.slots[i], drones.bodies[i], routes.standings[i]
+        thrusts = to_thrusts(body, actions[i, LEFT], actions[i, RIGHT], slot.side)
+        score, route = standing.score, _distance(states[i, X], states[i, Z], ahead[i, 0, X], ahead[i, 0, Z])
         for _ in range(slot.period):
             if standing.crashes > 0 or body.tick >= slot.last_tick:
                 break
-            advance(body, states, past, i, left, right, 0)
-            popped_x, popped_z = ahead[i, 0, 0], ahead[i, 0, 1]
-            if judge_position(standing, courses, ahead, i, states[i, 0], states[i, 1]):
+            before, last_x, last_z = standing.score, ahead[i, 0, X], ahead[i, 0, Z]
+            sensed = _tick(drones, routes, filters, i, thrusts, 0, filters is not None)
+            if filters is not None:
+                store(slot.sensed, sensed)
+            if standing.score > before:
                 # Count the leg from centre to centre, so that a longer way round earns nothing more.
-                route += _distance(popped_x, popped_z, ahead[i, 0, 0], ahead[i, 0, 1])
-            if beliefs is not None:
-                commit(beliefs[i], sent, i, left, right)
-                store(slot.sensed, estimate(beliefs[i], sent, i, measure(body, past, i)))
-        if beliefs is None:
-            store(slot.sensed, measure(body, past, i))
-        route -= _distance(states[i, 0], states[i, 1], ahead[i, 0, 0], ahead[i, 0, 1])
-        crashed = standing.crashes > 0
-        outcomes[i, 0] = standing.score - score + slot.progress_reward * route - slot.crash_penalty * crashed
-        outcomes[i, 1], outcomes[i, 2] = crashed, body.tick >= slot.last_tick and not crashed
-        outcomes[i, 3] = standing.score
-        _observe(observations[i], slot, standing, ahead[i])
+                route += _distance(last_x, last_z, ahead[i, 0, X], ahead[i, 0, Z])
+        if filters is None:  # then only the last tick's measurement matters
+            store(slot.sensed, measure(drones, i))
+        route -= _distance(states[i, X], states[i, Z], ahead[i, 0, X], ahead[i, 0, Z])
+        reward = standing.score - score + slot.progress_reward * route - slot.crash_penalty * (standing.crashes > 0)
+        write_outcome(outcomes[i], reward, standing, body.tick >= slot.last_tick)
+        _observe(races.observations[i], slot, standing, ahead[i])
     return True

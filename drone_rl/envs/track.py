@@ -1,23 +1,25 @@
 """`DroneTrack-v0`."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box
 
-from drone_controllers.control.estimator import Estimator
+from drone_controllers.control.estimator import Estimator, Filters, first_estimate, next_estimate
 from drone_controllers.track.adapter import GAINS, OWN_SIZE, TrackAdapter
-from drone_rl.envs.batch import WORLD_OPTIONS, Batch
+from drone_rl.envs.batch import REWARD, SCORE, TERMINATED, TRUNCATED, WORLD_OPTIONS, Batch
 from drone_sim.racers.runner import brief
 from drone_sim.settings.resolve import resolve_world
 from drone_sim.settings.section import Section, validate
-from drone_sim.simulation.world import LIE_STILL, World, begin, place, spawn_state
+from drone_sim.simulation.tick import compile_tick
+from drone_sim.simulation.world import Drones, World, begin, measure
 from drone_sim.support import streams
-from drone_sim.support.jit import kernel
+from drone_sim.support.jit import BoundKernel, kernel
 from drone_sim.support.rng import uniform
 from drone_sim.tasks.track.camera import PERIOD, PIXELS, STANDARD_RANGE
-from drone_sim.tasks.track.rules import Track, TrackRules
-from drone_sim.vehicles.planar.state import PITCH_RATE
+from drone_sim.tasks.track.rules import Track, TrackRules, judge_tracker
+from drone_sim.vehicles.planar.physics import store
+from drone_sim.vehicles.planar.state import LEFT, PITCH_RATE, RIGHT
 
 IMAGE_SIZE, TRUTH_SIZE = PIXELS * PIXELS * 3, 9
 BOUND = 1000.0  # of the values after the image
@@ -34,6 +36,15 @@ class TrackEnvOptions(Section):
     gap_weight: float = 2.0
     swing_weight: float = 0.1
     loss_penalty: float = 20.0
+
+
+class Chases(NamedTuple):
+    """What a tick changes in N environments, as kernels take it."""
+
+    drones: Drones
+    standings: np.ndarray  # (N,) of `Track.record`
+    cars: np.ndarray  # (N, 3); the target, and then its look-alikes
+    sensed: np.ndarray  # (N, 6); the state that each drone is flown by
 
 
 class TrackBatch(Batch):
@@ -62,21 +73,21 @@ class TrackBatch(Batch):
         super().__init__(count)
         seeds, briefing = np.zeros(count, int), brief(settings, count)
         self.task, self.world = Track(settings, seeds, []), World(settings, seeds, Track.spawn(settings))
-        self._harness, self._estimator = TrackAdapter(briefing, self.flight()[1]), Estimator(briefing)
-        self._sensed = np.zeros((count, 6))
+        self._adapter, self._estimator = TrackAdapter(briefing, self.flight()[1]), Estimator(briefing)
+        self._sensed, self._thrusts = np.zeros_like(self.world.states), np.zeros((count, 2))
+        self._chases = Chases(self.world.drones, self.task.standings, self.task.cars, self._sensed)
+        self._filters = self._estimator.filters if self._estimator.active else None
+        self._tick = BoundKernel(_tick_all, self._chases, self._filters, self._thrusts)
 
     def begin(self, which: np.ndarray, seeds: np.ndarray) -> None:
-        task, world = self.task, self.world
+        task = self.task
         if self.options.varied:
             for draw, name in enumerate(("look_alikes", "bridges")):
                 choices = getattr(task.rules, name) + 1
                 task.standings[name][which] = [int(choices * uniform(s, streams.TRACK_VARIETY, draw)) for s in seeds]
         task.begin(which, seeds)
-        _respawn(which, seeds, world.bodies, world.states, world.past)
-        fresh = np.isin(np.arange(len(self._sensed)), which)
-        self._harness.reset(fresh)
-        self._estimator.reset(fresh)
-        self._sense(fresh)
+        _begin(self._chases, self._filters, which, seeds)
+        self._adapter.reset(np.isin(np.arange(len(self._sensed)), which))
         self._observe(which)
 
     def step(self) -> None:
@@ -88,28 +99,25 @@ class TrackBatch(Batch):
             return standings["centring_total"] + options.size_weight * standings["size_total"]
 
         before = errors()
-        self._harness.take(self.actions)
+        self._adapter.take(self.actions)
         for _ in range(PERIOD):
-            thrusts = self._harness.command(self._sensed, self._estimator.models)
-            self._estimator.commit(thrusts)
-            self.world.step(thrusts, LIE_STILL * standings["finished"])
-            self.task.advance(self.world.states)
-            self._sense(standings["finished"] == 0)
+            self._thrusts[...] = self._adapter.command(self._sensed, self._estimator.models)
+            self._tick()
         lost = standings["finished"] > 0
         # A drone that runs ever faster ahead of the target, looking back, keeps it centred for some seconds.
         gap = (self.task.cars["x"][:, 0] - standings["x"]) / standings["z"]
         cost = (errors() - before) / PERIOD + options.gap_weight * np.minimum(gap**2, 1.0)
         cost += options.swing_weight * np.minimum(self.world.states[:, PITCH_RATE] ** 2, 16.0)
-        self.outcomes[:, 0] = options.holding_reward - cost - options.loss_penalty * lost
-        self.outcomes[:, 1], self.outcomes[:, 2] = lost, ~lost & (standings["tick"] >= self.settings.ticks)
-        self.outcomes[:, 3] = standings["score"]
+        self.outcomes[:, REWARD] = options.holding_reward - cost - options.loss_penalty * lost
+        self.outcomes[:, TERMINATED], self.outcomes[:, TRUNCATED] = (
+            lost,
+            ~lost & (standings["tick"] >= self.settings.ticks),
+        )
+        self.outcomes[:, SCORE] = standings["score"]
         self._observe(np.arange(len(lost)))
 
-    def _sense(self, which: np.ndarray) -> None:
-        self._sensed[which] = self._estimator.estimate(self.world.measure(), which)[which]
-
     def _observe(self, which: np.ndarray) -> None:
-        task, values = self.task, [self._harness.observe(self._sensed)]
+        task, values = self.task, [self._adapter.observe(self._sensed)]
         task.render(which)
         _copy_pixels(which, task.images.reshape(-1, IMAGE_SIZE), self.observations)
         if self.options.privileged:
@@ -120,23 +128,36 @@ class TrackBatch(Batch):
         self.observations[which, IMAGE_SIZE:] = np.hstack(values)[which].clip(-BOUND, BOUND)
 
     def memory(self) -> dict[str, np.ndarray]:
-        task, world, harness, estimator = self.task, self.world, self._harness, self._estimator
-        return {
-            **{"standings": task.standings, "vehicles": task.cars, "sensed": self._sensed},
-            **{"bodies": world.bodies, "states": world.states, "past": world.past},
-            **{"loops": harness.loops, "velocities": harness.velocities},
-            **{"beliefs": estimator.models, "sent": estimator.sent},
-        }
+        scene = {"standings": self.task.standings, "vehicles": self.task.cars, "sensed": self._sensed}
+        control = {"loops": self._adapter.loops, "velocities": self._adapter.velocities}
+        return scene | control | self.world.drones._asdict() | self._estimator.filters._asdict()
 
     def flight(self) -> tuple[str, dict[str, Any]]:
         return TrackAdapter.features, {"drive": self.options.drive, "gains": GAINS}
 
 
 @kernel
-def _respawn(which: np.ndarray, seeds: np.ndarray, bodies: np.ndarray, states: np.ndarray, past: np.ndarray) -> None:
+def _judge(chases: Chases, i: int, state: np.ndarray, tick: int) -> None:
+    judge_tracker(chases.standings[i], chases.cars[i], state)
+
+
+_tick = compile_tick(_judge, next_estimate)
+
+
+@kernel
+def _begin(chases: Chases, filters: Filters | None, which: np.ndarray, seeds: np.ndarray) -> None:
     for k, i in enumerate(which):
-        begin(bodies[i], seeds[k])
-        place(bodies[i], states, past, i, spawn_state(bodies[i]))
+        begin(chases.drones, i, seeds[k])
+        store(chases.sensed[i], first_estimate(filters, i, measure(chases.drones, i)))
+
+
+@kernel
+def _tick_all(chases: Chases, filters: Filters | None, thrusts: np.ndarray) -> None:
+    for i in range(len(thrusts)):
+        if not chases.standings[i].finished:
+            sensed = _tick(chases.drones, chases, filters, i, (thrusts[i, LEFT], thrusts[i, RIGHT]), 0, True)
+            if not chases.standings[i].finished:
+                store(chases.sensed[i], sensed)
 
 
 @kernel

@@ -10,7 +10,18 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from drone_rl.envs.batch import RENDER_MODES, draw_seeds, following_seeds, frame_of, make_batch, store_actions
+from drone_rl.envs.batch import (
+    RENDER_MODES,
+    REWARD,
+    SCORE,
+    TERMINATED,
+    TRUNCATED,
+    draw_seeds,
+    following_seeds,
+    frame_of,
+    make_batch,
+    store_actions,
+)
 from drone_sim.errors import InputError
 from drone_sim.units import TICK_RATE
 
@@ -86,9 +97,9 @@ class DroneVectorEnv(VectorEnv):
         batch.step()
         if self._mode == AutoresetMode.NEXT_STEP and self.ended.any():
             outcomes[self._restart()] = 0.0
-        terminated, truncated = outcomes[:, 1] > 0, outcomes[:, 2] > 0
+        terminated, truncated = outcomes[:, TERMINATED] > 0, outcomes[:, TRUNCATED] > 0
         np.logical_or(terminated, truncated, out=self.ended)
-        info = {"score": outcomes[:, 3].astype(int), "_score": np.ones(self.num_envs, bool)}
+        info = {"score": outcomes[:, SCORE].astype(int), "_score": np.ones(self.num_envs, bool)}
         if self._mode == AutoresetMode.SAME_STEP and self.ended.any():
             for i in np.flatnonzero(self.ended).tolist():
                 final = {"final_obs": batch.observations[i].copy(), "final_info": {"score": info["score"][i]}}
@@ -96,7 +107,7 @@ class DroneVectorEnv(VectorEnv):
             info["score"][self._restart()] = 0
         if self.render_mode == "human":
             self.render()
-        return batch.observations.copy(), outcomes[:, 0].copy(), terminated, truncated, info
+        return batch.observations.copy(), outcomes[:, REWARD].copy(), terminated, truncated, info
 
     def _restart(self) -> np.ndarray:
         which = np.flatnonzero(self.ended)

@@ -3,33 +3,38 @@
 import numpy as np
 
 from drone_sim.settings.schema import Drone
-from drone_sim.support.jit import kernel
+from drone_sim.support.jit import kernel, records
 from drone_sim.support.maths import clip
-from drone_sim.vehicles.planar.physics import hover_thrust, nominal_models
+
+EFFORT = np.dtype(
+    [
+        ("squares", float),  # N², summed over rotors and ticks
+        ("count", float),  # of those squares
+        ("least", float),  # N that a rotor can give
+        ("most", float),  # N
+        ("hover", float),  # N
+    ]
+)
 
 
 class EffortMeter:
     def __init__(self, drone: Drone, count: int) -> None:
-        self.thrusts = drone.thrust_min, hover_thrust(nominal_models(drone)[0]), drone.thrust_max  # N
-        self.totals = np.zeros((count, 2))  # summed squares, and how many
+        self.efforts = records(count, EFFORT, least=drone.thrust_min, most=drone.thrust_max, hover=drone.hover_thrust)
 
     def add(self, commands: np.ndarray, flying: np.ndarray) -> None:
-        _add_all(self.totals, commands, flying, self.thrusts)
+        """Count one tick of (N, rotors) thrusts in N, for the drones in the (N,) mask."""
+        for i in np.flatnonzero(flying):
+            add_effort(self.efforts, i, commands[i])
 
     def means(self) -> list[float]:
-        return np.sqrt(self.totals[:, 0] / np.maximum(self.totals[:, 1], 1)).tolist()
+        """Each drone's effort so far, in N."""
+        return np.sqrt(self.efforts["squares"] / np.maximum(self.efforts["count"], 1)).tolist()
 
 
 @kernel
-def add_effort(totals: np.ndarray, i: int, left: float, right: float, thrusts: tuple[float, float, float]) -> None:
-    least, hover, most = thrusts
-    for thrust in (left, right):
-        totals[i, 0] += (clip(thrust, least, most) - hover) ** 2
-        totals[i, 1] += 1
-
-
-@kernel
-def _add_all(totals: np.ndarray, commands: np.ndarray, flying: np.ndarray, thrusts: tuple[float, float, float]) -> None:
-    for i in range(len(totals)):
-        if flying[i]:
-            add_effort(totals, i, commands[i, 0], commands[i, 1], thrusts)
+def add_effort(efforts: np.ndarray, i: int, thrusts: tuple[float, ...]) -> None:
+    """Count one tick of drone `i`. `efforts` is an `EffortMeter`'s."""
+    effort = efforts[i]
+    for thrust in thrusts:
+        effort.squares += (clip(thrust, effort.least, effort.most) - effort.hover) ** 2
+        effort.count += 1

@@ -2,58 +2,82 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from drone_sim.settings.schema import Conditions, Settings
 from drone_sim.support import streams
-from drone_sim.support.jit import Record, fields, kernel
+from drone_sim.support.jit import Record, kernel
 from drone_sim.support.maths import lagged
 from drone_sim.support.rng import normal_pair, signed, uniform
 from drone_sim.units import TICK
 from drone_sim.vehicles.planar.physics import MODEL_FIELDS, clip_thrust, hover_thrust, load, nominal_models, step, store
-from drone_sim.vehicles.planar.state import State
+from drone_sim.vehicles.planar.state import LEFT, RIGHT, ROTOR_NAMES, STATE_NAMES, State, Thrusts
 
-LIE_STILL = 2  # any wait above 1 holds a drone where it is
+RESPAWN, LIE_STILL = 1, 2  # a wait of 1 puts a drone back at its spawn, and any longer one holds it where it is
+COMMAND = len(STATE_NAMES)  # the column of `past` at which the command follows the state
 
 BODY = np.dtype(
     [
-        *MODEL_FIELDS,
-        *fields(float, "left right steady_x steady_z gust_x gust_z spawn_x spawn_z"),
-        *fields(float, "nominal_mass hover wind gust gust_kept mass_error gain_error thrust_kept"),
-        *fields(float, "position_noise velocity_noise pitch_noise pitch_rate_noise"),
-        *fields(int, "seed airframe tick observation_delay command_delay"),
+        *MODEL_FIELDS,  # the true build, and the air on this tick
+        ("left", float),  # N that the rotor gives now, before its gain
+        ("right", float),
+        ("steady_x", float),  # N of steady wind
+        ("steady_z", float),
+        ("gust_x", float),  # N of gust on this tick
+        ("gust_z", float),
+        ("spawn_x", float),  # m
+        ("spawn_z", float),
+        ("nominal_mass", float),  # kg, as specified
+        ("hover", float),  # N from each rotor that hold the nominal drone still
+        ("wind", float),  # N; the strongest steady wind that a seed may draw
+        ("gust", float),  # N; standard deviation on each axis
+        ("gust_kept", float),  # the share of a gust that is left after a tick
+        ("mass_error", float),  # the mass is uniform within ± this share
+        ("gain_error", float),  # and so is each rotor's gain
+        ("thrust_kept", float),  # the share of a rotor's distance from its command that is left after a tick
+        ("position_noise", float),  # m; standard deviation
+        ("velocity_noise", float),  # m/s
+        ("pitch_noise", float),  # rad
+        ("pitch_rate_noise", float),  # rad/s
+        ("seed", int),  # the episode's
+        ("airframe", int),  # the seed of the build, or -1 for the episode's
+        ("tick", int),  # ticks since the episode began
+        ("observation_delay", int),  # ticks
+        ("command_delay", int),  # ticks
     ]
 )
 
 
+class Drones(NamedTuple):
+    """N drones, as kernels take them."""
+
+    bodies: np.ndarray  # (N,) of BODY
+    states: np.ndarray  # (N, 6); the truth
+    past: np.ndarray  # (N, slots, 8); a ring for both delays, with a state and then a command in each slot
+
+
 def kept_per_tick(time_constant: float) -> float:
-    """The share of its old value that a first-order lag keeps over one tick."""
+    """The share of its old value that a first-order lag keeps over one tick. The time constant is in seconds."""
     return math.exp(-TICK / time_constant) if time_constant > 0 else 0.0
 
 
 def noise_levels(conditions: Conditions) -> np.ndarray:
-    """The standard deviation of each entry of a measured state."""
+    """(6,) the standard deviation of each column of a measured state."""
     position, velocity = conditions.position_noise, conditions.velocity_noise
     pitch, rate = math.radians(conditions.pitch_noise_deg), math.radians(conditions.pitch_rate_noise_deg)
     return np.array([position, position, pitch, velocity, velocity, rate])
 
 
 class World:
-    """`states` (N, 6) is the truth. Each drone draws its air and its build from its own seed."""
+    """Each drone draws its air and its build from its own seed."""
 
     def __init__(self, settings: Settings, seeds: Sequence[int] | np.ndarray, spawn: Sequence[float]) -> None:
+        """`spawn` is where the drones start and come back, in metres."""
         conditions, count = settings.conditions, len(seeds)
-        self.bodies = bodies = nominal_models(settings.drone, count, BODY)
-        for name in (
-            "wind",
-            "gust",
-            "drag",
-            "mass_error",
-            "gain_error",
-            "observation_delay",
-            "command_delay",
-        ):
+        bodies = nominal_models(settings.drone, count, BODY)
+        for name in ("wind", "gust", "drag", "mass_error", "gain_error", "observation_delay", "command_delay"):
             bodies[name] = getattr(conditions, name)
         position, _, pitch, velocity, _, rate = noise_levels(conditions)
         bodies["position_noise"], bodies["velocity_noise"] = position, velocity
@@ -63,23 +87,25 @@ class World:
         bodies["airframe"] = -1 if conditions.airframe is None else conditions.airframe
         bodies["nominal_mass"] = settings.drone.mass
         bodies["spawn_x"], bodies["spawn_z"] = spawn
-        self.states = np.zeros((count, 6))
-        # One ring for both delays: each slot has a past state, then a past command.
-        self.past = np.zeros((count, max(conditions.observation_delay, conditions.command_delay) + 1, 8))
-        _begin_all(bodies, self.states, self.past, np.asarray(seeds, np.int64))
+        slots = max(conditions.observation_delay, conditions.command_delay) + 1
+        past = np.zeros((count, slots, COMMAND + len(ROTOR_NAMES)))
+        self.drones = Drones(bodies, np.zeros((count, len(STATE_NAMES))), past)
+        self.bodies, self.states, self.past = self.drones
+        _begin_all(self.drones, np.asarray(seeds, np.int64))
 
     def step(self, commands: np.ndarray, waits: np.ndarray) -> None:
-        """One tick under (N, 2) thrusts. `waits` is the referee's count of ticks to each respawn."""
-        _step_all(self.bodies, self.states, self.past, commands, waits)
+        """One tick with no referee, under (N, 2) thrusts in N. `waits` (N,) is the ticks until each respawn."""
+        _advance_all(self.drones, commands, waits)
 
     def measure(self) -> np.ndarray:
         """The (N, 6) states as the drones' sensors report them: late and noisy."""
-        return _measure_all(self.bodies, self.past)
+        return _measure_all(self.drones)
 
 
 @kernel
-def begin(body: Record, seed: int) -> None:
-    """Draw one drone's wind and build for a new episode."""
+def begin(drones: Drones, i: int, seed: int) -> None:
+    """Start a new episode for drone `i`: draw its wind and its build, and put it at its spawn."""
+    body = drones.bodies[i]
     body.seed, body.tick = seed, 0
     body.mass = body.nominal_mass
     body.hover = hover_thrust(body)
@@ -91,20 +117,22 @@ def begin(body: Record, seed: int) -> None:
     body.steady_x, body.steady_z = force * math.cos(direction), force * math.sin(direction)
     gust_x, gust_z = normal_pair(seed, streams.GUST, 0)
     body.gust_x, body.gust_z = body.gust * gust_x, body.gust * gust_z
+    place(drones, i, _spawn_state(body))
 
 
 @kernel
-def place(body: Record, states: np.ndarray, past: np.ndarray, i: int, state: State) -> None:
-    """Put drone `i` somewhere with its rotors at hover thrust, and nothing older in its delay lines."""
-    store(states[i], state)
+def place(drones: Drones, i: int, state: State) -> None:
+    """Put drone `i` in a state, with its rotors at hover thrust and nothing older in its delays."""
+    body, past = drones.bodies[i], drones.past
+    store(drones.states[i], state)
     body.left = body.right = body.hover
     for slot in range(past.shape[1]):
         store(past[i, slot], state)
-        past[i, slot, 6] = past[i, slot, 7] = body.hover
+        past[i, slot, COMMAND + LEFT] = past[i, slot, COMMAND + RIGHT] = body.hover
 
 
 @kernel
-def spawn_state(body: Record) -> State:
+def _spawn_state(body: Record) -> State:
     return body.spawn_x, body.spawn_z, 0.0, 0.0, 0.0, 0.0
 
 
@@ -114,17 +142,19 @@ def _slot(past: np.ndarray, tick: int) -> int:
 
 
 @kernel
-def advance(body: Record, states: np.ndarray, past: np.ndarray, i: int, left: float, right: float, wait: int) -> None:
-    """One tick of drone `i`. A crashed one lies still until its wait runs out, while the air moves on."""
+def advance(drones: Drones, i: int, thrusts: Thrusts, wait: int) -> None:
+    """Move drone `i` on by a tick. With a `wait`, the ticks until its respawn, it lies still while the air moves on."""
+    body, states, past = drones.bodies[i], drones.states, drones.past
     body.wind_x, body.wind_z = body.steady_x + body.gust_x, body.steady_z + body.gust_z
     if wait == 0:
         now, due = _slot(past, body.tick), _slot(past, body.tick - body.command_delay)
-        past[i, now, 6], past[i, now, 7] = clip_thrust(left, body), clip_thrust(right, body)
-        body.left = lagged(body.left, past[i, due, 6], body.thrust_kept)
-        body.right = lagged(body.right, past[i, due, 7], body.thrust_kept)
+        past[i, now, COMMAND + LEFT] = clip_thrust(thrusts[LEFT], body)
+        past[i, now, COMMAND + RIGHT] = clip_thrust(thrusts[RIGHT], body)
+        body.left = lagged(body.left, past[i, due, COMMAND + LEFT], body.thrust_kept)
+        body.right = lagged(body.right, past[i, due, COMMAND + RIGHT], body.thrust_kept)
         store(states[i], step(load(states[i]), body.left, body.right, body, TICK))
-    elif wait == 1:
-        place(body, states, past, i, spawn_state(body))
+    elif wait == RESPAWN:
+        place(drones, i, _spawn_state(body))
     body.tick += 1
     store(past[i, _slot(past, body.tick)], load(states[i]))
     if body.gust > 0.0:
@@ -135,7 +165,9 @@ def advance(body: Record, states: np.ndarray, past: np.ndarray, i: int, left: fl
 
 
 @kernel
-def measure(body: Record, past: np.ndarray, i: int) -> State:
+def measure(drones: Drones, i: int) -> State:
+    """The state of drone `i` as its sensors report it: late and noisy."""
+    body, past = drones.bodies[i], drones.past
     x, z, pitch, vx, vz, rate = load(past[i, _slot(past, body.tick - body.observation_delay)])
     if body.position_noise + body.velocity_noise + body.pitch_noise + body.pitch_rate_noise > 0.0:
         a, b = normal_pair(body.seed, streams.NOISE, 3 * body.tick)
@@ -148,23 +180,20 @@ def measure(body: Record, past: np.ndarray, i: int) -> State:
 
 
 @kernel
-def _begin_all(bodies: np.ndarray, states: np.ndarray, past: np.ndarray, seeds: np.ndarray) -> None:
-    for i in range(len(bodies)):
-        begin(bodies[i], seeds[i])
-        place(bodies[i], states, past, i, spawn_state(bodies[i]))
+def _begin_all(drones: Drones, seeds: np.ndarray) -> None:
+    for i in range(len(seeds)):
+        begin(drones, i, seeds[i])
 
 
 @kernel
-def _step_all(
-    bodies: np.ndarray, states: np.ndarray, past: np.ndarray, commands: np.ndarray, waits: np.ndarray
-) -> None:
-    for i in range(len(bodies)):
-        advance(bodies[i], states, past, i, commands[i, 0], commands[i, 1], waits[i])
+def _advance_all(drones: Drones, commands: np.ndarray, waits: np.ndarray) -> None:
+    for i in range(len(waits)):
+        advance(drones, i, (commands[i, LEFT], commands[i, RIGHT]), waits[i])
 
 
 @kernel
-def _measure_all(bodies: np.ndarray, past: np.ndarray) -> np.ndarray:
-    measured = np.empty((len(bodies), 6))
-    for i in range(len(bodies)):
-        store(measured[i], measure(bodies[i], past, i))
+def _measure_all(drones: Drones) -> np.ndarray:
+    measured = np.empty_like(drones.states)
+    for i in range(len(measured)):
+        store(measured[i], measure(drones, i))
     return measured

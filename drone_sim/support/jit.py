@@ -1,6 +1,7 @@
 """Compiled kernels, and the record arrays that they work on."""
 
 from collections.abc import Callable
+from functools import partial
 from types import FunctionType
 from typing import Any, TypeAlias, TypeVar
 
@@ -27,6 +28,22 @@ def kernel(function: Function) -> Function:
         return function
     compiled._cache = KernelCache(own, _OPTIONS)
     return compiled
+
+
+class BoundKernel(partial):
+    """A kernel with all its arguments, for arrays that are rewritten in place between calls.
+
+    Numba then need not work out their types on each call, which takes longer than a tick of one drone.
+    """
+
+    def __new__(cls, function: Any, *arguments: Any) -> "BoundKernel":
+        types = tuple(map(numba.typeof, arguments))
+        bound = super().__new__(cls, function.compile(types) if hasattr(function, "compile") else function, *arguments)
+        bound.__dict__["kernel"] = function
+        return bound
+
+    def __reduce__(self) -> Any:
+        return BoundKernel, (self.__dict__["kernel"], *self.args)
 
 
 def records(count: int, dtype: np.dtype, **values: Any) -> np.ndarray:

@@ -22,3 +22,10 @@ def wrap(angle: float) -> float:
 def lagged(value: float, target: float, kept: float) -> float:
     """One step of a first-order lag: `value` keeps the share `kept` of its distance from `target`."""
     return target + kept * (value - target)
+
+
+@kernel
+def put(row: np.ndarray, start: int, values: tuple[float, ...]) -> None:
+    """Write `values` into `row` from the column `start` on."""
+    for k in range(len(values)):
+        row[start + k] = values[k]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -12,12 +12,13 @@ from drone_sim.scene import Colour, Shape
 from drone_sim.settings.schema import Arena, Course, Settings
 from drone_sim.settings.section import Section
 from drone_sim.support import streams
-from drone_sim.support.jit import Record, fields, kernel
+from drone_sim.support.jit import kernel
 from drone_sim.support.rng import signed
 from drone_sim.task import STANDING_FIELDS, Sensor, Task, judge_walls
 from drone_sim.tasks.race.course import reaches_all, read_waypoints
+from drone_sim.vehicles.planar.state import X, Z
 
-DRAWN_AHEAD = 5
+DRAWN_AHEAD = 5  # waypoints that the viewer shows
 
 
 class RaceRules(Section):
@@ -25,9 +26,26 @@ class RaceRules(Section):
     spread: float = Field(gt=0, description="m; random waypoints lie this near the spawn on each axis")
 
 
+class Routes(NamedTuple):
+    """N races, as kernels take them."""
+
+    standings: np.ndarray  # (N,) of `Race.record`
+    courses: np.ndarray  # (W, 2) m; the waypoints of every course, one after another
+    ahead: np.ndarray  # (N, preview, 2) m; each race's current waypoint and those after it
+
+
 class Race(Task):
     Rules = RaceRules
-    record = np.dtype(STANDING_FIELDS + fields(float, "capture_radius spread_x spread_z") + fields(int, "first length"))
+    record = np.dtype(
+        [
+            *STANDING_FIELDS,
+            ("capture_radius", float),  # m
+            ("spread_x", float),  # m; seeded waypoints lie this near the spawn
+            ("spread_z", float),
+            ("first", int),  # the row of `Routes.courses` at which this episode's course starts
+            ("length", int),  # how many waypoints that course has; 0 if the seed draws them
+        ]
+    )
     sensors: ClassVar = {"waypoints": Sensor("path")}
     unit = "balloon"
     default_controller = "sac"
@@ -46,12 +64,12 @@ class Race(Task):
                 starts[id(course)] = len(points)
                 points += course.layout
             standing["first"], standing["length"] = starts[id(course)], len(course.layout)
-        self.courses = np.array(points, float).reshape(-1, 2)
         self.ahead = np.zeros((len(seeds), settings.options.preview, 2))
-        _look_ahead_all(standings, self.courses, self.ahead)
+        self.routes = Routes(standings, np.array(points, float).reshape(-1, 2), self.ahead)
+        _look_ahead_all(self.routes)
 
     def judge(self, tick: int, states: np.ndarray, aims: np.ndarray) -> None:
-        _judge_all(self.standings, self.courses, self.ahead, states, tick)
+        _judge_all(*self.routes, states, tick)
 
     def sense(self) -> dict[str, np.ndarray]:
         return {"waypoints": self.ahead.copy()}
@@ -95,39 +113,40 @@ class Race(Task):
 
 
 @kernel
-def look_ahead(standing: Record, courses: np.ndarray, ahead: np.ndarray, i: int) -> None:
-    """Fill `ahead[i]` with the current waypoint and those after it."""
+def look_ahead(routes: Routes, i: int) -> None:
+    """Fill race i's `ahead` for its present score."""
+    standing, courses, ahead = routes.standings[i], routes.courses, routes.ahead
     for k in range(ahead.shape[1]):
         number = standing.score + k
         if standing.length > 0:
             row = standing.first + number % standing.length
-            ahead[i, k, 0], ahead[i, k, 1] = courses[row, 0], courses[row, 1]
+            ahead[i, k, X], ahead[i, k, Z] = courses[row, X], courses[row, Z]
         else:
             across = signed(standing.seed, streams.WAYPOINTS, 2 * number)
             up = signed(standing.seed, streams.WAYPOINTS, 2 * number + 1)
-            ahead[i, k, 0] = standing.spread_x * across
-            ahead[i, k, 1] = standing.height / 2 + standing.spread_z * up
+            ahead[i, k, X] = standing.spread_x * across
+            ahead[i, k, Z] = standing.height / 2 + standing.spread_z * up
 
 
 @kernel
-def judge_position(standing: Record, courses: np.ndarray, ahead: np.ndarray, i: int, x: float, z: float) -> bool:
-    """One tick of the rules for episode `i`. True if it popped a balloon."""
-    if not judge_walls(standing, x, z):
-        return False
-    if (x - ahead[i, 0, 0]) ** 2 + (z - ahead[i, 0, 1]) ** 2 >= standing.capture_radius**2:
-        return False
-    standing.score += 1
-    look_ahead(standing, courses, ahead, i)
-    return True
+def judge_racer(routes: Routes, i: int, state: np.ndarray, tick: int) -> None:
+    """One tick of the rules for race `i`, whose drone has the true (6,) state. Tick 0 was not flown to."""
+    standing, x, z = routes.standings[i], state[X], state[Z]
+    if tick == 0 or not judge_walls(standing, x, z):
+        return
+    if (x - routes.ahead[i, 0, X]) ** 2 + (z - routes.ahead[i, 0, Z]) ** 2 < standing.capture_radius**2:
+        standing.score += 1
+        look_ahead(routes, i)
 
 
 @kernel
-def _look_ahead_all(standings: np.ndarray, courses: np.ndarray, ahead: np.ndarray) -> None:
-    for i in range(len(standings)):
-        look_ahead(standings[i], courses, ahead, i)
+def _look_ahead_all(routes: Routes) -> None:
+    for i in range(len(routes.standings)):
+        look_ahead(routes, i)
 
 
 @kernel
 def _judge_all(standings: np.ndarray, courses: np.ndarray, ahead: np.ndarray, states: np.ndarray, tick: int) -> None:
-    for i in range(len(standings) if tick > 0 else 0):  # only positions that were flown to count
-        judge_position(standings[i], courses, ahead, i, states[i, 0], states[i, 1])
+    routes = Routes(standings, courses, ahead)  # plain arrays pass from Python several times as fast
+    for i in range(len(standings)):
+        judge_racer(routes, i, states[i], tick)

@@ -11,10 +11,12 @@ import numpy as np
 from drone_sim.support.jit import kernel
 from drone_sim.support.maths import wrap
 from drone_sim.vehicles.planar.physics import load, store
-from drone_sim.vehicles.planar.state import State
+from drone_sim.vehicles.planar.state import State, pitch_of
 
-# x, z, quaternion y and w, forward and upward velocity, pitch rate
+# The position's x and z in m, the quaternion's y and w, the forward and upward velocity in m/s, the pitch rate in rad/s.
 Wire = tuple[float, float, float, float, float, float, float]
+WIRE_SIZE = 7
+_pitch_of = kernel(pitch_of)
 
 
 @kernel
@@ -28,7 +30,7 @@ def encode(state: State) -> Wire:
 def decode(wire: Wire) -> State:
     x, z, qy, qw, forward, upward, rate = wire
     sin, cos = 2.0 * qy * qw, qw * qw - qy * qy
-    pitch = wrap(2.0 * math.atan2(qy, qw))
+    pitch = wrap(_pitch_of(qy, qw))
     return x, z, pitch, cos * forward + sin * upward, cos * upward - sin * forward, rate
 
 

@@ -1,7 +1,5 @@
-"""The drone's dynamics. Nodes, environments, estimators and planners all call `step`.
+"""The planar drone's dynamics. Nodes, environments, estimators and planners all call `step`.
 
-x points right, z up, and pitch is about +y, so positive pitch tilts thrust toward +x.
-A state is (x, z, pitch, vx, vz, pitch_rate): a tuple inside kernels, a row of an (N, 6) array outside.
 A model is any record that has the `MODEL_FIELDS`.
 """
 
@@ -10,30 +8,43 @@ import math
 import numpy as np
 
 from drone_sim.settings.schema import Drone
-from drone_sim.support.jit import Record, fields, kernel, records
+from drone_sim.support.jit import Record, kernel, records
 from drone_sim.support.maths import clip
 from drone_sim.units import TICK
-from drone_sim.vehicles.planar.state import State
+from drone_sim.vehicles.planar.state import LEFT, PITCH, PITCH_RATE, RIGHT, VX, VZ, State, X, Z
 
-MODEL_FIELDS = fields(float, "gravity mass arm inertia thrust_min thrust_max") + fields(
-    float, "left_gain right_gain drag wind_x wind_z"
-)
-MODEL = np.dtype(MODEL_FIELDS[::-1])  # numba warns about a record that is a prefix of another
+MODEL_FIELDS = [
+    ("gravity", float),  # m/s²
+    ("mass", float),  # kg
+    ("arm", float),  # m from the centre to a rotor
+    ("inertia", float),  # kg·m²
+    ("thrust_min", float),  # N, for one rotor
+    ("thrust_max", float),  # N
+    ("left_gain", float),  # the share of its commanded thrust that the rotor gives
+    ("right_gain", float),
+    ("drag", float),  # N·s/m
+    ("wind_x", float),  # N; the air's force on the drone
+    ("wind_z", float),  # N
+]
+MODEL = np.dtype(MODEL_FIELDS[::-1])  # reversed, since numba warns about a record that is a prefix of another
+Accelerations = tuple[float, float, float]  # along x and z in m/s², and of the pitch in rad/s²
 
 
 def nominal_models(drone: Drone, count: int = 1, dtype: np.dtype = MODEL) -> np.ndarray:
-    """`count` models of the drone as specified, in still air."""
+    """`count` models of the drone as specified, in still air. `dtype` may have more fields, which are zeroed."""
     return records(count, dtype, left_gain=1.0, right_gain=1.0, **drone.model_dump())
 
 
 @kernel
 def load(row: np.ndarray) -> State:
-    return row[0], row[1], row[2], row[3], row[4], row[5]
+    """The state at the start of a row, as a tuple, which costs a kernel no allocation."""
+    return row[X], row[Z], row[PITCH], row[VX], row[VZ], row[PITCH_RATE]
 
 
 @kernel
 def store(row: np.ndarray, state: State) -> None:
-    row[0], row[1], row[2], row[3], row[4], row[5] = state
+    """Write a state at the start of a row."""
+    row[X], row[Z], row[PITCH], row[VX], row[VZ], row[PITCH_RATE] = state
 
 
 @kernel
@@ -43,13 +54,13 @@ def clip_thrust(thrust: float, model: Record) -> float:
 
 @kernel
 def hover_thrust(model: Record) -> float:
-    """What each rotor gives to hold the drone still."""
+    """N that each rotor gives to hold the drone still."""
     return 0.5 * model.mass * model.gravity
 
 
 @kernel
-def acceleration(state: State, left: float, right: float, model: Record) -> tuple[float, float, float]:
-    """(ax, az, pitch acceleration) under thrusts that are already within range."""
+def acceleration(state: State, left: float, right: float, model: Record) -> Accelerations:
+    """Under thrusts, in N, that are already within range."""
     _, _, pitch, vx, vz, _ = state
     left, right = left * model.left_gain, right * model.right_gain
     ax = ((left + right) * math.sin(pitch) + model.wind_x - model.drag * vx) / model.mass
@@ -58,16 +69,17 @@ def acceleration(state: State, left: float, right: float, model: Record) -> tupl
 
 
 @kernel
-def integrate(state: State, accelerations: tuple[float, float, float], dt: float) -> State:
-    """Semi-implicit Euler: velocities first, then positions with the new velocities."""
+def integrate(state: State, accelerations: Accelerations, dt: float) -> State:
+    """Semi-implicit Euler over `dt` seconds: velocities first, then positions with the new velocities."""
     x, z, pitch, vx, vz, rate = state
-    vx, vz, rate = vx + accelerations[0] * dt, vz + accelerations[1] * dt, rate + accelerations[2] * dt
+    ax, az, turn = accelerations
+    vx, vz, rate = vx + ax * dt, vz + az * dt, rate + turn * dt
     return x + vx * dt, z + vz * dt, pitch + rate * dt, vx, vz, rate
 
 
 @kernel
 def step(state: State, left: float, right: float, model: Record, dt: float) -> State:
-    """The state `dt` seconds on. The world's `dt` is always one `TICK`."""
+    """The state `dt` seconds on, under thrusts in N, which are clipped. The world's `dt` is always one `TICK`."""
     left, right = clip_thrust(left, model), clip_thrust(right, model)
     return integrate(state, acceleration(state, left, right, model), dt)
 
@@ -77,5 +89,5 @@ def step_batch(states: np.ndarray, thrusts: np.ndarray, models: np.ndarray) -> n
     """One tick for (N, 6) states, (N, 2) thrusts and N models."""
     following = np.empty_like(states)
     for i in range(len(states)):
-        store(following[i], step(load(states[i]), thrusts[i, 0], thrusts[i, 1], models[i], TICK))
+        store(following[i], step(load(states[i]), thrusts[i, LEFT], thrusts[i, RIGHT], models[i], TICK))
     return following

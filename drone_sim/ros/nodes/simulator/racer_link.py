@@ -17,10 +17,9 @@ from drone_sim.ros import writers
 from drone_sim.ros.node import EVERY_TICK, FROM_ANYONE, HISTORY, LIVE, RaceNode
 from drone_sim.ros.peer import Peer
 from drone_sim.settings.schema import Racer, Settings
-from drone_sim.simulation.effort import EffortMeter
-from drone_sim.simulation.world import LIE_STILL, World, noise_levels
+from drone_sim.simulation.simulator import Simulator, Verdicts
+from drone_sim.simulation.world import noise_levels
 from drone_sim.task import Task
-from drone_sim.vehicles.planar.odometry import encode
 
 STOPPED = (0.0, 0.0, np.nan)
 FLOOD = 500  # messages beyond a generous few for each odom sent
@@ -31,6 +30,7 @@ class RacerLink:
     def __init__(
         self, node: RaceNode, racer: Racer, settings: Settings, task: type[Task], heard: Callable[[], None]
     ) -> None:
+        """`heard` is called whenever news of this racer may let the clock go on."""
         name, self._external = racer.name, racer.external
         self.name, self._node, self._settings, self._task, self._heard = name, node, settings, task, heard
         self.pilot: dict[str, Any] = {}  # what our own controller node says of itself
@@ -41,7 +41,6 @@ class RacerLink:
         self._truth = writers.blank_odometry(name)
         self._odom = writers.blank_odometry(name, noise_levels(settings.conditions).tolist())
         self._joints = JointState()
-        self._calm = settings.conditions.calm
         self._publish_truth = node.create_publisher(Odometry, f"/{name}/{topics.GROUND_TRUTH}", EVERY_TICK).publish
         self._publish_odom = node.create_publisher(Odometry, f"/{name}/{topics.ODOM}", EVERY_TICK).publish
         self._publish_joints = node.create_publisher(JointState, f"/{name}/{topics.JOINTS}", EVERY_TICK).publish
@@ -53,38 +52,36 @@ class RacerLink:
     def begin(self, tick: int) -> None:
         """Start an episode on this tick of the clock."""
         seeds = [self._settings.options.seed]
-        self._world = World(self._settings, seeds, self._task.spawn(self._settings))
-        self._effort = EffortMeter(self._settings.drone, 1)
-        self._aim = float(self._task.start_aims(seeds)[0]) if self._task.aimed else np.nan
+        self._verdicts = Verdicts(np.zeros(1, int), np.zeros(1, int))
+        self._simulator = Simulator(self._settings, self._task, seeds, self._verdicts)
         self._start = tick
         self.faults: list[dict[str, Any]] = []
         self._told: set[str] = set()
         self.status = readers.Status(0, tick, "flying", 0, 0, 0)
         self.command: tuple[float, float, float] | None = None
-        self._arrive(tick, (self._world.bodies["hover"][0],) * 2)
+        self._arrive(tick, (self._settings.drone.hover_thrust,) * 2)
         if self.silent:
             self._mark(self.silent)
 
     def step(self) -> None:
+        """Fly one tick under the command that was heard, or with the rotors stopped."""
         command = STOPPED if self.silent else self.command or STOPPED
-        commands, flying = np.array([command]), self.status.phase == "flying"
-        self._effort.add(commands, np.array([flying]))
-        self._world.step(commands, np.array([LIE_STILL if self.status.phase == "finished" else self.status.wait]))
-        if flying and self._task.aimed and not np.isnan(command[2]):
-            self._aim = command[2]
+        flying = self.status.phase == "flying"
+        self._verdicts.waits[0], self._verdicts.finished[0] = self.status.wait, self.status.phase == "finished"
+        self._simulator.step(np.array([command]))
         if self._settings.options.sync:
             self.command = None
             self.peer.heard()
         self._arrive(self.tick + 1, command[:2] if flying else STOPPED[:2])
 
     def _arrive(self, tick: int, thrusts: tuple[float, ...]) -> None:
+        """Prepare the messages of a new tick. `thrusts`, in N, are those that led to it."""
         self.tick, self.judged, self._doubt = tick, False, ""
-        wire = encode(tuple(self._world.states[0].tolist()))
-        writers.fill_odometry(self._truth, wire)
-        writers.fill_odometry(self._odom, wire if self._calm else encode(tuple(self._world.measure()[0].tolist())))
+        writers.fill_odometry(self._truth, self._simulator.truth.wires[0].tolist())
+        writers.fill_odometry(self._odom, self._simulator.measured.wires[0].tolist())
         drone = self._settings.drone
         left, right = (min(max(thrust, drone.thrust_min), drone.thrust_max) for thrust in thrusts)
-        writers.fill_joints(self._joints, left, right, self._aim)
+        writers.fill_joints(self._joints, left, right, self._simulator.aims[0] if self._task.aimed else np.nan)
 
     def publish(self, stamp: Any) -> None:
         self._truth.header.stamp = self._odom.header.stamp = self._joints.header.stamp = stamp
@@ -121,7 +118,7 @@ class RacerLink:
             self._tell("two publishers", "has more than one publisher; the first answer to each tick counts")
 
     def episode(self) -> dict[str, Any]:
-        result = self.status.result(self._settings, self.tick) | {"effort": self._effort.means()[0]}
+        result = self.status.result(self._settings, self.tick) | {"effort": self._simulator.effort.means()[0]}
         retuned = self._tunings.changes(self._start)
         marks = {"faults": self.faults, "assisted": self.pilot.get("assisted"), "retuned": retuned}
         return result | {name: mark for name, mark in marks.items() if mark}
