@@ -10,7 +10,7 @@ from drone_sim.settings.resolve import resolve
 HOVER = """
 from drone_sim.controller import Controller
 
-class Hover(Controller):
+class Constant(Controller):
     def act(self, seen):
         return 4.905, 4.905
 """

@@ -22,7 +22,7 @@ class Forager(PolicyController):
 
     def __init__(self, briefing: Briefing, parameters: AutopilotParameters) -> None:
         super().__init__(briefing, parameters)
-        self.harness = ForageAdapter(briefing, {"memory": False})
+        self.adapter = ForageAdapter(briefing, {"memory": False})
 
 
 class Random(Forager):

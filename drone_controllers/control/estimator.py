@@ -27,9 +27,7 @@ from drone_sim.vehicles.planar.physics import (
 from drone_sim.vehicles.planar.state import LEFT, PITCH, RIGHT, STATE_NAMES, State, Thrusts
 
 STATES = len(STATE_NAMES)
-WIND_X, WIND_Z, MASS, IMBALANCE, SIZE = range(
-    STATES, STATES + 5
-)  # the filter's values after the state, and their count
+WIND_X, WIND_Z, MASS, IMBALANCE, SIZE = range(STATES, STATES + 5)  # what the filter holds after the state
 NUDGE = 1e-6  # the step of the Jacobian's finite differences
 
 BELIEF = np.dtype(
@@ -39,10 +37,7 @@ BELIEF = np.dtype(
         ("right", float),
         ("hover", float),  # N from each rotor at a spawn
         ("nominal_mass", float),  # kg; the first guess
-        (
-            "nominal_imbalance",
-            float,
-        ),  # the first guess at how far the left rotor's gain is above 1, and the right's below
+        ("nominal_imbalance", float),  # the first guess at the left rotor's gain less 1; the right's mirrors it
         ("thrust_kept", float),  # the share of a rotor's distance from its command that is left after a tick
         ("age", int),  # ticks since the spawn
         ("observation_delay", int),  # ticks

@@ -14,7 +14,7 @@ class Dqn(NetworkController):
     batched = True
     name = "dqn"
     tasks = ("race", "forage")
-    harnesses: ClassVar = {RaceAdapter.features: RaceAdapter, ForageAdapter.features: ForageAdapter}
+    adapters: ClassVar = {RaceAdapter.features: RaceAdapter, ForageAdapter.features: ForageAdapter}
 
     def choose(self, features: np.ndarray, observation: Observation) -> np.ndarray:
         return self.network(features).argmax(axis=1)

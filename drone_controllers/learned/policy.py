@@ -18,16 +18,16 @@ SHIPPED = Path(__file__).parents[1] / "policies"
 
 
 class PolicyController(Autopilot):
-    """Decides every `period` ticks, from what its `harness` observes."""
+    """Decides every `period` ticks, from what its `adapter` observes."""
 
-    harness: PolicyAdapter
+    adapter: PolicyAdapter
     period: int
     _decided = False
     _spawned: np.ndarray | None = None
 
     def reset(self, which: np.ndarray) -> None:
         super().reset(which)
-        self.harness.reset(which)
+        self.adapter.reset(which)
         self._spawned = which
 
     def decide(self, states: np.ndarray, observation: Observation) -> np.ndarray:
@@ -35,12 +35,12 @@ class PolicyController(Autopilot):
         if observation.tick % self.period == 0 or not self._decided:
             self._act_anew(states, observation)
         elif self._spawned is not None:
-            self.harness.respawn(self._spawned, observation, partial(self._act_anew, states, observation))
+            self.adapter.respawn(self._spawned, observation, partial(self._act_anew, states, observation))
         self._decided, self._spawned = True, None
-        return self.harness.command(states, self.models)
+        return self.adapter.command(states, self.models)
 
     def _act_anew(self, states: np.ndarray, observation: Observation) -> None:
-        self.harness.take(self.harness.checked(self.choose(self.harness.observe(states, observation), observation)))
+        self.adapter.take(self.adapter.checked(self.choose(self.adapter.observe(states, observation), observation)))
 
     def choose(self, features: np.ndarray, observation: Observation) -> Any:
         """Each drone's action."""
@@ -61,14 +61,14 @@ def load_policy(briefing: Briefing, name: str, features: Collection[str]) -> tup
 
 class NetworkController(PolicyController):
     name: ClassVar[str]
-    harnesses: ClassVar[dict[str, type[PolicyAdapter]]]  # by the features that a policy file names
+    adapters: ClassVar[dict[str, type[PolicyAdapter]]]  # by the features that a policy file names
 
     def __init__(self, briefing: Briefing, parameters: AutopilotParameters) -> None:
         super().__init__(briefing, parameters)
-        path, policy = load_policy(briefing, self.name, self.harnesses)
+        path, policy = load_policy(briefing, self.name, self.adapters)
         try:
-            self.harness = self.harnesses[policy.features](briefing, policy.flight)
-            self.network = Network(policy.tensors, self.harness.inputs, self.harness.actions)
+            self.adapter = self.adapters[policy.features](briefing, policy.flight)
+            self.network = Network(policy.tensors, self.adapter.inputs, self.adapter.actions)
             self.period = max(1, int(policy.flight["period"]))
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path}: a damaged {self.name} policy ({error})") from None

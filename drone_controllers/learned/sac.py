@@ -15,7 +15,7 @@ class Sac(NetworkController):
     batched = True
     name = "sac"
     tasks = ("race",)
-    harnesses: ClassVar = {RaceAdapter.features: RaceAdapter}
+    adapters: ClassVar = {RaceAdapter.features: RaceAdapter}
 
     def choose(self, features: np.ndarray, observation: Observation) -> np.ndarray:
         return squash(self.network(features))

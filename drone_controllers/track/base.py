@@ -20,7 +20,7 @@ class TrackingController(PolicyController):
 
     def __init__(self, briefing: Briefing, parameters: AutopilotParameters, flight: dict[str, Any]) -> None:
         super().__init__(briefing, parameters)
-        self.harness = TrackAdapter(briefing, flight)
+        self.adapter = TrackAdapter(briefing, flight)
         self.estimates = initial_estimates(briefing.count)
 
     def reset(self, which: np.ndarray) -> None:

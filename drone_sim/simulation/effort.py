@@ -23,7 +23,7 @@ class EffortMeter:
 
     def add(self, commands: np.ndarray, flying: np.ndarray) -> None:
         """Count one tick of (N, rotors) thrusts in N, for the drones in the (N,) mask."""
-        for i in np.flatnonzero(flying):
+        for i in np.flatnonzero(flying).tolist():
             add_effort(self.efforts, i, commands[i])
 
     def means(self) -> list[float]:

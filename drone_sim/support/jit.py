@@ -52,8 +52,3 @@ def records(count: int, dtype: np.dtype, **values: Any) -> np.ndarray:
     for name, value in values.items():
         array[name] = value
     return array
-
-
-def fields(kind: type, names: str) -> list[tuple[str, type]]:
-    """Record fields of one type, from their names."""
-    return [(name, kind) for name in names.split()]

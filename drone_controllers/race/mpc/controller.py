@@ -6,11 +6,11 @@ import numpy as np
 from pydantic import Field
 
 from drone_controllers.autopilot import Autopilot, AutopilotParameters
-from drone_controllers.control.guard import emergency_stop
+from drone_controllers.control.guard import CEILING, FLOOR, HALF_WIDTH, emergency_stop
 from drone_controllers.race.mpc.guess import LEG_STEPS, RUN_OUT_STEPS, add_leg, add_run_out, reverse_turn
 from drone_controllers.race.mpc.mesh import constrain, next_gate, pass_tick, remesh
 from drone_controllers.race.mpc.problem import FIRST_MULTIPLIER, apply_feedback, improve, shortfall, update_multipliers
-from drone_controllers.race.mpc.records import CEILING, FLOOR, HALF_WIDTH, KNOT, PLAN
+from drone_controllers.race.mpc.records import KNOT, PLAN
 from drone_controllers.race.mpc.walls import fit_stop, refit_stops
 from drone_sim.controller import Briefing, Observation
 from drone_sim.support.jit import Record, kernel, records

@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
+from drone_controllers.control.guard import CEILING, FLOOR, HALF_WIDTH
 from drone_controllers.ilqr import adopt, backward_pass, judge, searching, steer
 from drone_controllers.race.mpc.long_step import DURATION, INPUTS, STATES, differentiate, long_step
-from drone_controllers.race.mpc.records import CEILING, FLOOR, HALF_WIDTH
 from drone_controllers.race.mpc.walls import reach
 from drone_sim.support.jit import Record, kernel
 from drone_sim.support.maths import clip

@@ -8,8 +8,6 @@ import numpy as np
 from drone_controllers.ilqr import knot_fields, solver_fields
 from drone_controllers.race.mpc.long_step import INPUTS, STATES
 
-HALF_WIDTH, FLOOR, CEILING = range(3)  # m; the first entries of the wall guard's box
-
 KNOT = np.dtype(
     [
         *knot_fields(STATES, INPUTS),

@@ -6,8 +6,7 @@ of the walls is the furthest point of that stop, modelled on each axis as positi
 
 import numpy as np
 
-from drone_controllers.control.guard import STOP_TICKS, emergency_stop
-from drone_controllers.race.mpc.records import CEILING, FLOOR, HALF_WIDTH
+from drone_controllers.control.guard import CEILING, FLOOR, HALF_WIDTH, STOP_TICKS, emergency_stop
 from drone_sim.support.jit import Record, kernel
 from drone_sim.units import TICK
 from drone_sim.vehicles.planar.physics import load, step

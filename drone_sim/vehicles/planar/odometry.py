@@ -13,7 +13,7 @@ from drone_sim.support.maths import wrap
 from drone_sim.vehicles.planar.physics import load, store
 from drone_sim.vehicles.planar.state import State, pitch_of
 
-# The position's x and z in m, the quaternion's y and w, the forward and upward velocity in m/s, the pitch rate in rad/s.
+# x and z in m, the quaternion's y and w, the forward and upward velocity in m/s, the pitch rate in rad/s.
 Wire = tuple[float, float, float, float, float, float, float]
 WIRE_SIZE = 7
 _pitch_of = kernel(pitch_of)

@@ -147,7 +147,7 @@ class SimulatorNode(RaceNode):
             self._repeat_at = waited + min(waited / 2, 0.1)
             if self._phase == "starting" or not self._heard_from_all():
                 self._publish(repeat=True)
-        people = [link for link in self._links if link.pilot.get("person")]
+        people = [link for link in self._links if link.report.get("person")]
         if people and all(link.note == "quit" for link in people) and self._phase != "finished":
             self._finish()
         elif self._phase == "starting":
@@ -179,7 +179,7 @@ class SimulatorNode(RaceNode):
 
     def _start_clock(self) -> None:
         self._announcer.announce_settings(self._as_flown())
-        self._enter("countdown" if any(link.pilot.get("person") for link in self._links) else "running")
+        self._enter("countdown" if any(link.report.get("person") for link in self._links) else "running")
 
     def _watch_race(self, waited: float) -> None:
         paused = self._steps_left < 1

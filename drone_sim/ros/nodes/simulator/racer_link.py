@@ -33,7 +33,7 @@ class RacerLink:
         """`heard` is called whenever news of this racer may let the clock go on."""
         name, self._external = racer.name, racer.external
         self.name, self._node, self._settings, self._task, self._heard = name, node, settings, task, heard
-        self.pilot: dict[str, Any] = {}  # what our own controller node says of itself
+        self.report: dict[str, Any] = {}  # what our own controller node says of itself
         self.peer = Peer(node.launcher)
         self.silent = ""  # the fault for which the race has stopped waiting for it
         self._tunings = Tunings()
@@ -46,7 +46,7 @@ class RacerLink:
         self._publish_joints = node.create_publisher(JointState, f"/{name}/{topics.JOINTS}", EVERY_TICK).publish
         self._thrust_topic = f"/{name}/{topics.THRUST}"
         node.subscribe(JointState, self._thrust_topic, self._on_thrust, FROM_ANYONE)
-        node.subscribe(String, f"/{name}/{topics.REPORT}", self._on_pilot, EVERY_TICK)
+        node.subscribe(String, f"/{name}/{topics.REPORT}", self._on_report, EVERY_TICK)
         node.listen(DiagnosticArray, f"/{name}/{topics.STATUS}", readers.read_status, self._on_status, LIVE)
 
     def begin(self, tick: int) -> None:
@@ -103,7 +103,7 @@ class RacerLink:
 
     @property
     def note(self) -> str:
-        return self.silent.partition(":")[0] or ("assisted" if self.pilot.get("assisted") else "")
+        return self.silent.partition(":")[0] or ("assisted" if self.report.get("assisted") else "")
 
     def give_up(self, words: str, fault: str = "") -> None:
         """Stop the rotors, and stop waiting for this racer until it answers again."""
@@ -120,7 +120,7 @@ class RacerLink:
     def episode(self) -> dict[str, Any]:
         result = self.status.result(self._settings, self.tick) | {"effort": self._simulator.effort.means()[0]}
         retuned = self._tunings.changes(self._start)
-        marks = {"faults": self.faults, "assisted": self.pilot.get("assisted"), "retuned": retuned}
+        marks = {"faults": self.faults, "assisted": self.report.get("assisted"), "retuned": retuned}
         return result | {name: mark for name, mark in marks.items() if mark}
 
     def parameters(self) -> dict[str, Any] | None:
@@ -141,15 +141,15 @@ class RacerLink:
             self.status, self.judged = status, True
             self._heard()
 
-    def _on_pilot(self, message: String) -> None:
-        self.pilot = json.loads(message.data)
-        self._tunings.hear(self.pilot)
-        if self.pilot["state"] in ("failed", "quit") and not self.silent and self.status.phase != "finished":
-            if self.pilot["state"] == "quit":  # a person's choice is no error
+    def _on_report(self, message: String) -> None:
+        self.report = json.loads(message.data)
+        self._tunings.hear(self.report)
+        if self.report["state"] in ("failed", "quit") and not self.silent and self.status.phase != "finished":
+            if self.report["state"] == "quit":  # a person's choice is no error
                 self.silent = "quit"
                 self._mark("quit")
             else:
-                self.give_up(f"has failed ({self.pilot['fault']})", self.pilot["fault"])
+                self.give_up(f"has failed ({self.report['fault']})", self.report["fault"])
             self._heard()
 
     def _on_thrust(self, message: JointState) -> None:
@@ -186,7 +186,7 @@ class RacerLink:
         return tick == self.tick and self.command is None
 
     def _rejoin(self) -> None:
-        if self.silent and self.pilot.get("state") not in ("failed", "quit"):
+        if self.silent and self.report.get("state") not in ("failed", "quit"):
             self.silent, self._trust_graph_from = "", time.monotonic() + GRAPH_MEMORY
             self.peer.heard()
             self._mark("rejoined")

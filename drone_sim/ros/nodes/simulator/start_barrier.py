@@ -20,7 +20,7 @@ def start_barrier(links: Sequence[RacerLink], vital: dict[str, Peer], waited: fl
     absent = [link for link in links if not link.ready]
     if not vital and not absent:
         return None
-    if any(link.pilot.get("state") == "waiting" for link in absent):
+    if any(link.report.get("state") == "waiting" for link in absent):
         for peer in (*vital.values(), *(link.peer for link in absent)):
             peer.heard()  # a person may take as long as they like
         return PRESS_A_KEY
