@@ -11,7 +11,7 @@ import numpy as np
 
 from drone_sim.controller import Briefing
 from drone_sim.simulation.world import kept_per_tick, noise_levels
-from drone_sim.support.jit import Record, kernel
+from drone_sim.support.jit import Record, kernel, light_kernel
 from drone_sim.support.maths import clip, lagged, wrap
 from drone_sim.units import TICK
 from drone_sim.vehicles.planar.physics import (
@@ -96,7 +96,7 @@ class Estimator:
             _commit_all(*self.filters, commands)
 
 
-@kernel
+@light_kernel
 def _adopt(belief: Record) -> None:
     """Make the record's model agree with its mean."""
     mean = belief.mean
@@ -105,7 +105,7 @@ def _adopt(belief: Record) -> None:
     belief.left_gain, belief.right_gain = 1.0 + mean[IMBALANCE], 1.0 - mean[IMBALANCE]
 
 
-@kernel
+@light_kernel
 def _begin(belief: Record, sent: np.ndarray, i: int, measured: State) -> None:
     for row in range(SIZE):
         belief.mean[row] = 0.0
@@ -118,7 +118,7 @@ def _begin(belief: Record, sent: np.ndarray, i: int, measured: State) -> None:
         sent[i, slot, LEFT] = sent[i, slot, RIGHT] = belief.hover
 
 
-@kernel
+@light_kernel
 def _predict(belief: Record, left: float, right: float) -> None:
     """Carry the filter one tick on, under the command in N that reached the rotors then."""
     belief.left = lagged(belief.left, left, belief.thrust_kept)
@@ -153,7 +153,7 @@ def _predict(belief: Record, left: float, right: float) -> None:
         covariance[row, row] += belief.drift[row]
 
 
-@kernel
+@light_kernel
 def _correct(belief: Record, measured: State) -> None:
     """The six noises are independent, so one scalar update each is exact."""
     mean, covariance, scratch = belief.mean, belief.covariance, belief.scratch
@@ -170,7 +170,7 @@ def _correct(belief: Record, measured: State) -> None:
                 covariance[row, column] -= scratch[0, row] * scratch[0, column] * weight
 
 
-@kernel
+@light_kernel
 def estimate(filters: Filters, i: int, measured: State) -> State:
     """Take in a measurement of drone `i`. Returns the state that its next command will act on."""
     belief, sent = filters.beliefs[i], filters.sent
@@ -195,7 +195,7 @@ def estimate(filters: Filters, i: int, measured: State) -> State:
     return x, z, wrap(pitch), vx, vz, rate
 
 
-@kernel
+@light_kernel
 def _commit(filters: Filters, i: int, thrusts: Thrusts) -> None:
     sent, last = filters.sent, filters.sent.shape[1] - 1
     for rotor in range(len(thrusts)):
@@ -204,7 +204,7 @@ def _commit(filters: Filters, i: int, thrusts: Thrusts) -> None:
         sent[i, last, rotor] = clip_thrust(thrusts[rotor], filters.beliefs[i])
 
 
-@kernel
+@light_kernel
 def first_estimate(filters: Filters | None, i: int, measured: State) -> State:
     """For an environment: start drone i's episode. With no filters, the measurement is the estimate."""
     if filters is None:
@@ -213,7 +213,7 @@ def first_estimate(filters: Filters | None, i: int, measured: State) -> State:
     return estimate(filters, i, measured)
 
 
-@kernel
+@light_kernel
 def next_estimate(filters: Filters | None, i: int, thrusts: Thrusts, measured: State) -> State:
     """For `compile_tick`: take in drone i's command, and the measurement that followed it."""
     if filters is None:
@@ -231,7 +231,7 @@ def _estimate_all(beliefs: np.ndarray, sent: np.ndarray, measured: np.ndarray, f
     return states
 
 
-@kernel
+@light_kernel
 def _commit_all(beliefs: np.ndarray, sent: np.ndarray, commands: np.ndarray) -> None:
     for i in range(len(beliefs)):
         _commit(Filters(beliefs, sent), i, (commands[i, LEFT], commands[i, RIGHT]))

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from drone_sim.support.jit import Record, kernel
+from drone_sim.support.jit import Record, kernel, light_kernel
 from drone_sim.support.maths import clip, put, wrap
 from drone_sim.vehicles.planar.physics import load
 from drone_sim.vehicles.planar.state import LEFT, RIGHT, State, Thrusts, X, Z
@@ -37,13 +37,13 @@ ACTION_SETS = {
 }
 
 
-@kernel
+@light_kernel
 def fold_side(state: State, waypoints: np.ndarray) -> float:
     """-1 where the balloon is to the left. Mirroring those cases leaves a policy half as much to learn."""
     return -1.0 if waypoints[0, X] < state[X] else 1.0
 
 
-@kernel
+@light_kernel
 def to_thrusts(model: Record, first: float, second: float, side: float) -> Thrusts:
     """An action in [-1, 1]² as two thrusts. In the mirror, the rotors trade places."""
     middle, reach = 0.5 * (model.thrust_max + model.thrust_min), 0.5 * (model.thrust_max - model.thrust_min)
@@ -52,7 +52,7 @@ def to_thrusts(model: Record, first: float, second: float, side: float) -> Thrus
     return middle + reach * first, middle + reach * second
 
 
-@kernel
+@light_kernel
 def write_features(
     out: np.ndarray, state: State, waypoints: np.ndarray, visible: int, side: float, arena: Record
 ) -> None:
@@ -83,7 +83,7 @@ def write_features(
             put(out, BODY_LEG, (cos * leg_x - sin * leg_z, sin * leg_x + cos * leg_z))
 
 
-@kernel
+@light_kernel
 def write_classic(out: np.ndarray, state: State, waypoints: np.ndarray, side: float) -> None:
     """The original game's seven values, in SI units, with bearings from +x toward +z."""
     x, z, pitch, vx, vz, rate = state

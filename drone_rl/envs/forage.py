@@ -12,6 +12,8 @@ from drone_controllers.forage.features import (
     NEAREST_COUNT,
     SPEED,
     TURN,
+    WANTED_VX,
+    WANTED_VZ,
     ForageAdapter,
     reset_forager,
     take_action,
@@ -24,12 +26,11 @@ from drone_sim.settings.resolve import resolve_world
 from drone_sim.settings.section import Section, validate
 from drone_sim.simulation.tick import compile_tick
 from drone_sim.simulation.world import Drones, World, begin, measure
-from drone_sim.support.jit import BoundKernel, Record, kernel
+from drone_sim.support.jit import BoundKernel, Record, light_kernel
 from drone_sim.support.maths import clip
 from drone_sim.tasks.forage.rules import PERIOD, REACH, YELLOW, Forage, judge_forager, start_heading
 from drone_sim.units import TICK
 from drone_sim.vehicles.planar.physics import load, store
-from drone_sim.vehicles.planar.state import X, Z
 
 BOUND = 100.0  # of the observation space
 LONGEST_STEP = 0.8  # m; a greater change means that another balloon has become the nearest
@@ -111,7 +112,7 @@ class ForageBatch(Batch):
         return ForageAdapter.features, {"period": PERIOD, "memory": self.options.memory, "gains": gains}
 
 
-@kernel
+@light_kernel
 def _way_to_yellow(forager: Record) -> float:
     """Metres to the best remembered yellow, counting the turn toward it as the distance that it costs."""
     way, distance = REACH, 0.0
@@ -121,7 +122,7 @@ def _way_to_yellow(forager: Record) -> float:
     return way
 
 
-@kernel
+@light_kernel
 def _judge(forages: Forages, i: int, state: np.ndarray, tick: int) -> None:
     judge_forager(forages.standings[i], forages.balloons[i], forages.scans[i], state, forages.foragers[i].heading, tick)
 
@@ -129,7 +130,7 @@ def _judge(forages: Forages, i: int, state: np.ndarray, tick: int) -> None:
 _tick = compile_tick(_judge, next_estimate)
 
 
-@kernel
+@light_kernel
 def _begin(forages: Forages, filters: Filters | None, which: np.ndarray, seeds: np.ndarray) -> None:
     for k in range(len(which)):
         i, seed = which[k], seeds[k]
@@ -144,7 +145,7 @@ def _begin(forages: Forages, filters: Filters | None, which: np.ndarray, seeds: 
         write_features(forages.observations[i], forager, forages.scans[i], state)
 
 
-@kernel
+@light_kernel
 def _step(forages: Forages, filters: Filters | None, terms: Terms, actions: np.ndarray, outcomes: np.ndarray) -> bool:
     """False, with nothing changed, if an action is out of range."""
     for i in range(len(actions)):
@@ -158,7 +159,7 @@ def _step(forages: Forages, filters: Filters | None, terms: Terms, actions: np.n
         for _ in range(PERIOD):
             if standing.crashes > 0 or body.tick >= terms.last_tick:
                 break
-            vx, vz = ease_at_walls(loop, state, forager.wanted[X], forager.wanted[Z])
+            vx, vz = ease_at_walls(loop, state, forager.wanted[WANTED_VX], forager.wanted[WANTED_VZ])
             thrusts = hold_velocity(loop, forages.models[i], state, vx, vz)
             state = _tick(forages.drones, forages, filters, i, thrusts, 0, True)
         store(forages.sensed[i], state)

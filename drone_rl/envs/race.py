@@ -26,7 +26,7 @@ from drone_sim.settings.section import Section, validate
 from drone_sim.simulation.tick import compile_tick
 from drone_sim.simulation.world import Drones, World, begin, measure, place
 from drone_sim.support import streams
-from drone_sim.support.jit import BoundKernel, Record, kernel, records
+from drone_sim.support.jit import BoundKernel, Record, light_kernel, records
 from drone_sim.support.rng import signed, uniform
 from drone_sim.tasks.race.rules import Race, Routes, judge_racer, look_ahead
 from drone_sim.vehicles.planar.physics import load, store
@@ -135,7 +135,7 @@ class RaceBatch(Batch):
         return FEATURES, {"period": self.period} | table
 
 
-@kernel
+@light_kernel
 def _vary(slot: Record, standing: Record, seed: int) -> None:
     """Draw an episode's preview and the spread of its waypoints, so that a policy learns to fly any."""
     slot.visible, standing.spread_x, standing.spread_z = slot.preview, slot.spread, slot.spread
@@ -147,7 +147,7 @@ def _vary(slot: Record, standing: Record, seed: int) -> None:
         standing.spread_z = standing.height / 2 * min(1.0, 0.4 + uniform(seed, streams.RACE_START, 3))
 
 
-@kernel
+@light_kernel
 def _random_state(standing: Record, seed: int) -> State:
     def draw(index: int, reach: float) -> float:
         return reach * signed(seed, streams.RACE_START, index)
@@ -156,7 +156,7 @@ def _random_state(standing: Record, seed: int) -> State:
     return x, z, draw(6, math.pi), draw(7, 3.0), draw(8, 3.0), draw(9, 3.0)
 
 
-@kernel
+@light_kernel
 def _observe(out: np.ndarray, slot: Record, standing: Record, waypoints: np.ndarray) -> None:
     state = load(slot.sensed)
     slot.side = fold_side(state, waypoints) if slot.folded else 1.0
@@ -168,7 +168,7 @@ def _observe(out: np.ndarray, slot: Record, standing: Record, waypoints: np.ndar
         out[k] = min(max(out[k], np.float32(-BOUND)), np.float32(BOUND))
 
 
-@kernel
+@light_kernel
 def _begin(races: Races, filters: Filters | None, which: np.ndarray, seeds: np.ndarray) -> None:
     for k in range(len(which)):
         i, seed = which[k], seeds[k]
@@ -183,7 +183,7 @@ def _begin(races: Races, filters: Filters | None, which: np.ndarray, seeds: np.n
         _observe(races.observations[i], slot, standing, races.routes.ahead[i])
 
 
-@kernel
+@light_kernel
 def _look_up(choices: np.ndarray, table: np.ndarray, levels: np.ndarray) -> bool:
     for i in range(len(choices)):
         if not 0 <= choices[i] < len(table):
@@ -192,12 +192,12 @@ def _look_up(choices: np.ndarray, table: np.ndarray, levels: np.ndarray) -> bool
     return True
 
 
-@kernel
+@light_kernel
 def _distance(x: float, z: float, to_x: float, to_z: float) -> float:
     return math.sqrt((x - to_x) ** 2 + (z - to_z) ** 2)
 
 
-@kernel
+@light_kernel
 def _step(races: Races, filters: Filters | None, actions: np.ndarray, outcomes: np.ndarray) -> bool:
     """False, with nothing changed, if an action is not finite."""
     drones, routes, states, ahead = races.drones, races.routes, races.drones.states, races.routes.ahead

@@ -14,9 +14,10 @@ from drone_sim.settings.section import Section, validate
 from drone_sim.simulation.tick import compile_tick
 from drone_sim.simulation.world import Drones, World, begin, measure
 from drone_sim.support import streams
-from drone_sim.support.jit import BoundKernel, kernel
+from drone_sim.support.jit import BoundKernel, light_kernel
 from drone_sim.support.rng import uniform
 from drone_sim.tasks.track.camera import PERIOD, PIXELS, STANDARD_RANGE
+from drone_sim.tasks.track.road import TARGET
 from drone_sim.tasks.track.rules import Track, TrackRules, judge_tracker
 from drone_sim.vehicles.planar.physics import store
 from drone_sim.vehicles.planar.state import LEFT, PITCH_RATE, RIGHT
@@ -105,7 +106,7 @@ class TrackBatch(Batch):
             self._tick()
         lost = standings["finished"] > 0
         # A drone that runs ever faster ahead of the target, looking back, keeps it centred for some seconds.
-        gap = (self.task.cars["x"][:, 0] - standings["x"]) / standings["z"]
+        gap = (self.task.cars["x"][:, TARGET] - standings["x"]) / standings["z"]
         cost = (errors() - before) / PERIOD + options.gap_weight * np.minimum(gap**2, 1.0)
         cost += options.swing_weight * np.minimum(self.world.states[:, PITCH_RATE] ** 2, 16.0)
         self.outcomes[:, REWARD] = options.holding_reward - cost - options.loss_penalty * lost
@@ -121,7 +122,7 @@ class TrackBatch(Batch):
         task.render(which)
         _copy_pixels(which, task.images.reshape(-1, IMAGE_SIZE), self.observations)
         if self.options.privileged:
-            target, (x, z, _, vx, _, _) = task.cars[:, 0], self.world.states.T
+            target, (x, z, _, vx, _, _) = task.cars[:, TARGET], self.world.states.T
             motion = [target["x"] - x, target["speed"] - vx, (target["wanted_speed"] - target["speed"]) / 2]
             rest = [STANDARD_RANGE * target["length"] - z, task.standings["out_of_view"] / 30]
             values += [task.labels(), np.stack(motion + rest, 1)]
@@ -136,7 +137,7 @@ class TrackBatch(Batch):
         return TrackAdapter.features, {"drive": self.options.drive, "gains": GAINS}
 
 
-@kernel
+@light_kernel
 def _judge(chases: Chases, i: int, state: np.ndarray, tick: int) -> None:
     judge_tracker(chases.standings[i], chases.cars[i], state)
 
@@ -144,14 +145,14 @@ def _judge(chases: Chases, i: int, state: np.ndarray, tick: int) -> None:
 _tick = compile_tick(_judge, next_estimate)
 
 
-@kernel
+@light_kernel
 def _begin(chases: Chases, filters: Filters | None, which: np.ndarray, seeds: np.ndarray) -> None:
     for k, i in enumerate(which):
         begin(chases.drones, i, seeds[k])
         store(chases.sensed[i], first_estimate(filters, i, measure(chases.drones, i)))
 
 
-@kernel
+@light_kernel
 def _tick_all(chases: Chases, filters: Filters | None, thrusts: np.ndarray) -> None:
     for i in range(len(thrusts)):
         if not chases.standings[i].finished:
@@ -160,7 +161,7 @@ def _tick_all(chases: Chases, filters: Filters | None, thrusts: np.ndarray) -> N
                 store(chases.sensed[i], sensed)
 
 
-@kernel
+@light_kernel
 def _copy_pixels(which: np.ndarray, images: np.ndarray, observations: np.ndarray) -> None:
     for i in which:
         for k in range(IMAGE_SIZE):

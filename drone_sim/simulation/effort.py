@@ -3,7 +3,7 @@
 import numpy as np
 
 from drone_sim.settings.schema import Drone
-from drone_sim.support.jit import kernel, records
+from drone_sim.support.jit import light_kernel, records
 from drone_sim.support.maths import clip
 
 EFFORT = np.dtype(
@@ -31,7 +31,7 @@ class EffortMeter:
         return np.sqrt(self.efforts["squares"] / np.maximum(self.efforts["count"], 1)).tolist()
 
 
-@kernel
+@light_kernel
 def add_effort(efforts: np.ndarray, i: int, thrusts: tuple[float, ...]) -> None:
     """Count one tick of drone `i`. `efforts` is an `EffortMeter`'s."""
     effort = efforts[i]

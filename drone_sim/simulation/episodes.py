@@ -9,7 +9,7 @@ from drone_sim.controller import Observation
 from drone_sim.registry import TASKS
 from drone_sim.settings.schema import Course, Settings
 from drone_sim.simulation.simulator import Simulator, Verdicts
-from drone_sim.support.jit import BoundKernel, kernel
+from drone_sim.support.jit import BoundKernel, light_kernel
 from drone_sim.task import Task
 
 
@@ -52,7 +52,7 @@ def outcome(task: Task, episode: int, courses: Sequence[Course]) -> dict[str, An
     return counts | ({"course": courses[episode].name} if courses else {}) | task.metrics(episode)
 
 
-@kernel
+@light_kernel
 def _mark_flying(verdicts: Verdicts, flying: np.ndarray) -> bool:
     """Returns whether every episode has finished."""
     over = True

@@ -9,7 +9,7 @@ from drone_sim.settings.schema import Settings
 from drone_sim.simulation.effort import EffortMeter, add_effort
 from drone_sim.simulation.tick import compile_tick
 from drone_sim.simulation.world import LIE_STILL, Drones, World, measure
-from drone_sim.support.jit import BoundKernel, kernel
+from drone_sim.support.jit import BoundKernel, light_kernel
 from drone_sim.support.maths import put
 from drone_sim.task import Task
 from drone_sim.vehicles.planar.odometry import WIRE_SIZE, decode, encode
@@ -66,14 +66,14 @@ class Simulator:
         self._step()
 
 
-@kernel
+@light_kernel
 def _send(odometry: Odometry, i: int, state: State) -> None:
     wire = encode(state)
     put(odometry.wires[i], 0, wire)
     store(odometry.states[i], decode(wire))
 
 
-@kernel
+@light_kernel
 def _report_all(drones: Drones, truth: Odometry, measured: Odometry, exact: bool) -> None:
     for i in range(len(drones.states)):
         _send(truth, i, load(drones.states[i]))
@@ -81,7 +81,7 @@ def _report_all(drones: Drones, truth: Odometry, measured: Odometry, exact: bool
             _send(measured, i, measure(drones, i))
 
 
-@kernel
+@light_kernel
 def _step_all(
     drones: Drones,
     commands: np.ndarray,

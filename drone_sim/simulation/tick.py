@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 
 from drone_sim.simulation.world import Drones, advance, measure
-from drone_sim.support.jit import kernel
+from drone_sim.support.jit import light_kernel
 from drone_sim.vehicles.planar.physics import load
 from drone_sim.vehicles.planar.state import State, Thrusts
 
 
-@kernel
+@light_kernel
 def judged_later(referee: None, i: int, state: np.ndarray, tick: int) -> None:
     """For a referee in Python or in another node. Its verdict comes back as the next tick's `wait`."""
 
 
-@kernel
+@light_kernel
 def as_measured(estimator: None, i: int, thrusts: Thrusts, measured: State) -> State:
     """For a controller that is given the measurement, and estimates for itself."""
     return measured
@@ -33,7 +33,7 @@ def compile_tick(judge: Callable[..., None] = judged_later, estimate: Callable[.
     what its controller will see. `referee` and `estimator` are whatever arrays those two work on.
     """
 
-    @kernel
+    @light_kernel
     def tick(drones: Drones, referee: Any, estimator: Any, i: int, thrusts: Thrusts, wait: int, seen: bool) -> State:
         """`wait` is the ticks until drone i's respawn. Unless the result is `seen`, noise is not worth drawing."""
         advance(drones, i, thrusts, wait)

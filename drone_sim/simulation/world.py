@@ -8,7 +8,7 @@ import numpy as np
 
 from drone_sim.settings.schema import Conditions, Settings
 from drone_sim.support import streams
-from drone_sim.support.jit import Record, kernel
+from drone_sim.support.jit import Record, kernel, light_kernel
 from drone_sim.support.maths import lagged
 from drone_sim.support.rng import normal_pair, signed, uniform
 from drone_sim.units import TICK
@@ -102,7 +102,7 @@ class World:
         return _measure_all(self.drones)
 
 
-@kernel
+@light_kernel
 def begin(drones: Drones, i: int, seed: int) -> None:
     """Start a new episode for drone `i`: draw its wind and its build, and put it at its spawn."""
     body = drones.bodies[i]
@@ -120,7 +120,7 @@ def begin(drones: Drones, i: int, seed: int) -> None:
     place(drones, i, _spawn_state(body))
 
 
-@kernel
+@light_kernel
 def place(drones: Drones, i: int, state: State) -> None:
     """Put drone `i` in a state, with its rotors at hover thrust and nothing older in its delays."""
     body, past = drones.bodies[i], drones.past
@@ -131,17 +131,17 @@ def place(drones: Drones, i: int, state: State) -> None:
         past[i, slot, COMMAND + LEFT] = past[i, slot, COMMAND + RIGHT] = body.hover
 
 
-@kernel
+@light_kernel
 def _spawn_state(body: Record) -> State:
     return body.spawn_x, body.spawn_z, 0.0, 0.0, 0.0, 0.0
 
 
-@kernel
+@light_kernel
 def _slot(past: np.ndarray, tick: int) -> int:
     return tick % past.shape[1] if past.shape[1] > 1 else 0
 
 
-@kernel
+@light_kernel
 def advance(drones: Drones, i: int, thrusts: Thrusts, wait: int) -> None:
     """Move drone `i` on by a tick. With a `wait`, the ticks until its respawn, it lies still while the air moves on."""
     body, states, past = drones.bodies[i], drones.states, drones.past
@@ -164,7 +164,7 @@ def advance(drones: Drones, i: int, thrusts: Thrusts, wait: int) -> None:
         body.gust_z = body.gust_kept * body.gust_z + scale * push_z
 
 
-@kernel
+@light_kernel
 def measure(drones: Drones, i: int) -> State:
     """The state of drone `i` as its sensors report it: late and noisy."""
     body, past = drones.bodies[i], drones.past
@@ -179,13 +179,13 @@ def measure(drones: Drones, i: int) -> State:
     return x, z, pitch, vx, vz, rate
 
 
-@kernel
+@light_kernel
 def _begin_all(drones: Drones, seeds: np.ndarray) -> None:
     for i in range(len(seeds)):
         begin(drones, i, seeds[i])
 
 
-@kernel
+@light_kernel
 def _advance_all(drones: Drones, commands: np.ndarray, waits: np.ndarray) -> None:
     for i in range(len(waits)):
         advance(drones, i, (commands[i, LEFT], commands[i, RIGHT]), waits[i])

@@ -13,20 +13,31 @@ from drone_sim.support.kernel_cache import KernelCache
 Record: TypeAlias = Any  # one element of a record array, as a kernel sees it
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True}
-
 
 def kernel(function: Function) -> Function:
     """Compile with numba, without fast-math, so that a result never depends on the batch around it.
 
     The code is cached on disk until the function changes, or any constant or kernel that it uses.
     """
+    return _compile(function, _nrt=True)
+
+
+def light_kernel(function: Function) -> Function:
+    """A kernel that neither makes nor returns an array.
+
+    Numba then counts no references to the arrays that it passes on, which in a tick costs more than the physics.
+    """
+    return _compile(function, _nrt=False)
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    options |= {"error_model": "numpy", "nogil": True}
     own = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, function.__closure__)
     own.__kwdefaults__ = function.__kwdefaults__
-    compiled: Any = numba.njit(**_OPTIONS)(own)
+    compiled: Any = numba.njit(**options)(own)
     if compiled is own:  # under NUMBA_DISABLE_JIT
         return function
-    compiled._cache = KernelCache(own, _OPTIONS)
+    compiled._cache = KernelCache(own, options)
     return compiled
 
 

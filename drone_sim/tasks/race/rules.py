@@ -12,7 +12,7 @@ from drone_sim.scene import Colour, Shape
 from drone_sim.settings.schema import Arena, Course, Settings
 from drone_sim.settings.section import Section
 from drone_sim.support import streams
-from drone_sim.support.jit import kernel
+from drone_sim.support.jit import light_kernel
 from drone_sim.support.rng import signed
 from drone_sim.task import STANDING_FIELDS, Sensor, Task, judge_walls
 from drone_sim.tasks.race.course import reaches_all, read_waypoints
@@ -112,7 +112,7 @@ class Race(Task):
             )
 
 
-@kernel
+@light_kernel
 def look_ahead(routes: Routes, i: int) -> None:
     """Fill race i's `ahead` for its present score."""
     standing, courses, ahead = routes.standings[i], routes.courses, routes.ahead
@@ -128,7 +128,7 @@ def look_ahead(routes: Routes, i: int) -> None:
             ahead[i, k, Z] = standing.height / 2 + standing.spread_z * up
 
 
-@kernel
+@light_kernel
 def judge_racer(routes: Routes, i: int, state: np.ndarray, tick: int) -> None:
     """One tick of the rules for race `i`, whose drone has the true (6,) state. Tick 0 was not flown to."""
     standing, x, z = routes.standings[i], state[X], state[Z]
@@ -139,13 +139,13 @@ def judge_racer(routes: Routes, i: int, state: np.ndarray, tick: int) -> None:
         look_ahead(routes, i)
 
 
-@kernel
+@light_kernel
 def _look_ahead_all(routes: Routes) -> None:
     for i in range(len(routes.standings)):
         look_ahead(routes, i)
 
 
-@kernel
+@light_kernel
 def _judge_all(standings: np.ndarray, courses: np.ndarray, ahead: np.ndarray, states: np.ndarray, tick: int) -> None:
     routes = Routes(standings, courses, ahead)  # plain arrays pass from Python several times as fast
     for i in range(len(standings)):
