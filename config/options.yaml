@@ -1,6 +1,7 @@
 # Defaults of the launch arguments and command-line options.
 # A file given as `config` may set any key of any file in this folder. Arguments win over it.
 task: race
+vehicle: planar      # see vehicles/ for what the others change
 controller:          # unset: the task's own, which is sac for the race
 seed: 0
 course:

@@ -10,6 +10,7 @@ from drone_controllers.control.estimator import Estimator
 from drone_controllers.control.guard import WallGuard
 from drone_sim.controller import Briefing, Controller, Observation
 from drone_sim.settings.section import Section
+from drone_sim.vehicles.vehicle import vehicle_of
 
 
 class AutopilotParameters(Section):
@@ -24,6 +25,7 @@ class Autopilot(Controller):
 
     def __init__(self, briefing: Briefing, parameters: AutopilotParameters) -> None:
         super().__init__(briefing, parameters)
+        self.vehicle = vehicle_of(briefing.drone)
         self.estimator = Estimator(briefing)
         self.guard = WallGuard(briefing)
         self._unaided = self.estimator.models.copy()  # as they are before anything is estimated
@@ -37,12 +39,12 @@ class Autopilot(Controller):
         self.models = self.estimator.models
         if not self.parameters.estimator:  # it keeps running, so that it can be switched on in flight
             states, self.models = observation.state, self._unaided
-        commands = as_decision(self.decide(states, observation), observation.flying)
+        commands = as_decision(self.decide(states, observation), observation.flying, self.vehicle)
         if self.parameters.guard:
             self.guard.filter(states, commands, self.models, observation.flying)
         self.estimator.commit(commands)
         return commands
 
     def decide(self, states: np.ndarray, observation: Observation) -> Any:
-        """Thrusts for (N, 6) states, in any form that `act` may return."""
+        """Thrusts for (N, columns) states, in any form that `act` may return."""
         raise NotImplementedError

@@ -42,6 +42,7 @@ class TeleopParameters(Section):
 
 class Teleop(KeyboardController):
     Parameters = TeleopParameters
+    vehicles = ("planar",)
 
     def __init__(self, briefing: Briefing, parameters: TeleopParameters) -> None:
         super().__init__(briefing, parameters)

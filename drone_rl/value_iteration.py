@@ -8,7 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from drone_sim.settings.resolve import resolve_world
-from drone_sim.vehicles.planar.physics import hover_thrust, nominal_models, step
+from drone_sim.vehicles.model import hover_thrust
+from drone_sim.vehicles.planar.physics import step
+from drone_sim.vehicles.vehicle import nominal_models
 
 HEIGHTS, SPEEDS = 6, 2  # grid points on each side of zero
 PERIOD = 0.25  # s for one decision

@@ -8,7 +8,8 @@ import numpy as np
 
 from drone_sim.settings.schema import Arena, Conditions, Drone
 from drone_sim.settings.section import Section
-from drone_sim.vehicles.planar.state import STATE_NAMES
+from drone_sim.vehicles.planar import state as planar
+from drone_sim.vehicles.quadrotor import state as quadrotor
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Briefing:
     aimed: bool = False  # whether the task has a sensor to aim; observations then have its `aim`
     course: Any = None  # the course's layout, in a task that reveals it
     policy: Path | None = None  # a policy file that the user named in place of the shipped one
+    vehicle: str = "planar"  # or quadrotor, or crazyflie
 
 
 def _column(index: int) -> Any:
@@ -35,18 +37,35 @@ class Observation:
     """One tick. The columns of `state` and the task's sensors are attributes too: `.x`, `.waypoints`."""
 
     tick: int
-    state: np.ndarray  # (N, 6) as measured: x, z, pitch, vx, vz, pitch_rate
+    state: np.ndarray  # (N, columns) as measured
     flying: np.ndarray  # (N,) False while a drone waits to respawn, when its command is ignored
     sensed: dict[str, np.ndarray] = field(default_factory=dict)
 
-    x, z, pitch, vx, vz, pitch_rate = map(_column, range(6))
+    names: ClassVar[tuple[str, ...]] = planar.STATE_NAMES
+    x, z, pitch, vx, vz, pitch_rate = map(_column, range(len(planar.STATE_NAMES)))
 
     def __post_init__(self) -> None:
         self.__dict__ = self.sensed | self.__dict__  # far quicker to read than through `__getattr__`
 
     def __getattr__(self, name: str) -> np.ndarray:
-        has = ", ".join([*STATE_NAMES, *self.__dict__.get("sensed", ())])
+        has = ", ".join([*self.names, *self.__dict__.get("sensed", ())])
         raise AttributeError(f"no {name!r} in this observation; it has {has}")
+
+
+def _angle(index: int) -> Any:
+    return property(lambda self: quadrotor.roll_pitch_yaw(self.qx, self.qy, self.qz, self.qw)[index])
+
+
+class QuadrotorObservation(Observation):
+    """It also offers the attitude as ZYX angles, in rad."""
+
+    names = (*quadrotor.STATE_NAMES, "roll", "pitch", "yaw")
+    x, y, z, qx, qy, qz, qw = map(_column, range(quadrotor.VX))
+    vx, vy, vz, roll_rate, pitch_rate, yaw_rate = map(_column, range(quadrotor.VX, len(quadrotor.STATE_NAMES)))
+    roll, pitch, yaw = map(_angle, range(3))
+
+
+OBSERVATIONS = {"planar": Observation, "quadrotor": QuadrotorObservation}  # by the vehicle's name
 
 
 class Controller:
@@ -54,6 +73,7 @@ class Controller:
 
     Parameters: ClassVar[type[Section]] = Section  # set by config files, and in flight as ROS parameters
     tasks: ClassVar[tuple[str, ...] | None] = None  # the tasks that it can fly; None is any
+    vehicles: ClassVar[tuple[str, ...] | None] = None  # "planar", "quadrotor" (the crazyflie too), or None for any
     batched: ClassVar[bool] = False  # whether one instance can fly many episodes at once; it is not inherited
 
     def __init__(self, briefing: Briefing, parameters: Any) -> None:
@@ -64,9 +84,9 @@ class Controller:
         """Forget the past of the drones in the (N,) mask. Called before their first tick and on each respawn."""
 
     def act(self, observation: Observation) -> Any:
-        """Left and right thrust in newtons, as an (N, 2) array or as `(left, right)`.
+        """Each rotor's thrust in newtons, as a tuple such as `(left, right)` or as an (N, rotors) array.
 
-        Where the task has a sensor to aim, a third column gives its heading.
+        Where the task has a sensor to aim, one more column gives its heading.
         """
         raise NotImplementedError(f"{type(self).__name__} must define act(self, observation)")
 

@@ -5,8 +5,10 @@ from typing import Literal
 
 import numpy as np
 
+from drone_sim.vehicles.planar.state import pitch_of
+
 Colour = tuple[float, float, float, float]  # red, green, blue and opacity, from 0 to 1
-Point = tuple[float, float]  # x and z, in metres
+Point = tuple[float, ...]  # x, y and z in metres, or x and z alone where y is 0
 
 _PALETTE = [
     "4cc9f0",
@@ -22,6 +24,11 @@ _PALETTE = [
     "7b9acc",
     "d4a5a5",
 ]
+
+
+def xyz(point: Point) -> tuple[float, float, float]:
+    x, *y, z = map(float, point)
+    return x, y[0] if y else 0.0, z
 
 
 def racer_colour(index: int, opacity: float = 1.0) -> Colour:
@@ -44,15 +51,22 @@ class Shape:
 @dataclass(frozen=True)
 class RacerFrame:
     name: str
-    pose: tuple[float, float, float]  # the true x, z and pitch
-    speed: float = 0.0
-    thrust: tuple[float, float] = (0.0, 0.0)
+    position: Point  # the true x, y and z
+    attitude: tuple[float, ...] = (0.0, 0.0, 0.0, 1.0)  # a quaternion: x, y, z, w
+    speed: float = 0.0  # m/s
+    thrust: tuple[float, ...] = ()  # N for each rotor; empty until any is known
     score: int = 0
     crashes: int = 0
     respawn_in: float = 0.0  # seconds; above zero while the drone is out
     shapes: tuple[Shape, ...] = ()
     note: str = ""  # such as "assisted" or "silent"
     image: np.ndarray | None = None  # (H, W, 3) bytes from its camera
+
+    @property
+    def pose(self) -> tuple[float, float, float]:
+        """A planar drone's x, z and pitch."""
+        (x, _, z), (_, qy, _, qw) = self.position, self.attitude
+        return x, z, pitch_of(qy, qw)
 
     def remarks(self) -> str:
         doing = f"back in {self.respawn_in:.1f} s" if self.respawn_in else f"{self.speed:.0f} m/s"

@@ -13,6 +13,7 @@ from drone_sim.settings.schema import Arena, Course, Settings
 from drone_sim.settings.section import Section
 from drone_sim.support.jit import Record, kernel, records
 from drone_sim.units import ticks
+from drone_sim.vehicles.vehicle import Vehicle, vehicle_of
 
 STANDING_FIELDS = [
     ("seed", int),  # the episode's
@@ -21,7 +22,7 @@ STANDING_FIELDS = [
     ("wait", int),  # ticks until a crashed drone respawns; 0 in flight
     ("finished", int),  # 1 once the task has ended the episode early
     ("respawn_ticks", int),  # how long a crashed drone waits
-    ("half_width", float),  # m; the field spans ± this in x
+    ("half_width", float),  # m; the field spans ± this in x and y
     ("height", float),  # m; and 0 to this in z
 ]
 
@@ -30,7 +31,7 @@ STANDING_FIELDS = [
 class Sensor:
     """How one entry of `Task.sense` travels over ROS, and every how many ticks it is new."""
 
-    # For one drone, a path is (P, 2) points, a scan (R, 2) float32 of range and code, and an image (H, W, 3) bytes.
+    # For one drone, a path is (P, axes) points, a scan (R, 2) float32 of range and code, and an image (H, W, 3) bytes.
     kind: Literal["path", "scan", "image"]
     period: int = 1  # ticks
     angles: tuple[int, ...] = ()  # of a scan's rays, in degrees from the aim, in rising order
@@ -42,6 +43,7 @@ class Task(ABC):
 
     Rules: ClassVar[type[Section]] = Section  # its section of a config file
     record: ClassVar[np.dtype] = np.dtype(STANDING_FIELDS)  # a task may add fields of its own
+    vehicles: ClassVar[tuple[str, ...]] = ("planar",)  # or "quadrotor" too, which the crazyflie is
     sensors: ClassVar[dict[str, Sensor]] = {}
     aimed: ClassVar[bool] = False  # whether controllers aim a sensor
     open_course: ClassVar[bool] = False  # whether controllers are told the whole course
@@ -51,14 +53,20 @@ class Task(ABC):
     default_conditions: ClassVar[str] = "calm"
     default_course: ClassVar[str | None] = None  # what is flown without the `course` option, unless the seed draws it
 
-    def __init__(self, settings: Settings, seeds: Sequence[int] | np.ndarray, courses: Sequence[Course]) -> None:
-        """`courses` has one course for each seed, or none."""
-        self.settings = settings
+    def __init__(
+        self,
+        settings: Settings,
+        seeds: Sequence[int] | np.ndarray,
+        courses: Sequence[Course],
+        record: np.dtype | None = None,
+    ) -> None:
+        """`courses` has one course for each seed, or none. A `record` stands in for the class's."""
+        self.settings, self.vehicle = settings, vehicle_of(settings.drone)
         self.rules: Any = self.Rules.model_validate(settings.rules)
         arena = settings.arena
         self.standings = records(
             len(seeds),
-            self.record,
+            self.record if record is None else record,
             seed=seeds,
             half_width=arena.half_width,
             height=arena.height,
@@ -67,7 +75,7 @@ class Task(ABC):
 
     @abstractmethod
     def judge(self, tick: int, states: np.ndarray, aims: np.ndarray) -> None:
-        """Update `standings` from the (N, 6) true states and (N,) aims of a tick, from tick 0 on.
+        """Update `standings` from the (N, columns) true states and (N,) aims of a tick, from tick 0 on.
 
         Setting `finished` ends an episode early. Its drone then lies still, and its standing must too.
         """
@@ -90,9 +98,15 @@ class Task(ABC):
         return cls.default_duration
 
     @classmethod
-    def spawn(cls, settings: Settings) -> tuple[float, float]:
-        """Where the drone starts and respawns, in metres."""
-        return settings.arena.centre
+    def spawn(cls, settings: Settings) -> tuple[float, ...]:
+        """Where the drone starts and respawns, in metres, unless its course says otherwise."""
+        return vehicle_of(settings.drone).centre(settings.arena)
+
+    @classmethod
+    def spawns(cls, settings: Settings, courses: Sequence[Course]) -> np.ndarray:
+        """The spawn on each course, or with no course the one for every episode: (N, axes) or (1, axes)."""
+        usual = cls.spawn(settings)
+        return np.array([course.start or usual for course in courses] or [usual], float)
 
     @classmethod
     def start_aims(cls, seeds: Sequence[int] | np.ndarray) -> np.ndarray:
@@ -103,6 +117,11 @@ class Task(ABC):
     def read_course(cls, name: str, arena: Arena) -> Any:
         """The `course` option as plain data that JSON can hold."""
         raise InputError(f"course: the task {cls.__name__.lower()} has no courses")
+
+    @classmethod
+    def load_course(cls, name: str, arena: Arena, vehicle: Vehicle) -> Course:
+        """Override this in place of `read_course` if a course depends on the vehicle, or sets the start or a rule."""
+        return Course(name=name, layout=cls.read_course(name, arena))
 
     @classmethod
     def fixed_conditions(cls, rules: Any) -> dict[str, Any]:
@@ -119,13 +138,18 @@ class Task(ABC):
 
 
 @kernel
-def judge_walls(standing: Record, x: float, z: float) -> bool:
-    """Count a crash at (x, z), in m, or a tick of the wait after one. True if the drone flew and is still inside."""
+def judge_flight(standing: Record, safe: bool) -> bool:
+    """Count a crash unless the drone is `safe`, or a tick of the wait after one. True if it flew and did not crash."""
     if standing.wait > 0:
         standing.wait -= 1
         return False
-    if abs(x) <= standing.half_width and 0.0 <= z <= standing.height:
-        return True
-    standing.crashes += 1
-    standing.wait = standing.respawn_ticks
-    return False
+    if not safe:
+        standing.crashes += 1
+        standing.wait = standing.respawn_ticks
+    return safe
+
+
+@kernel
+def judge_walls(standing: Record, x: float, z: float) -> bool:
+    """`judge_flight` for a planar drone at (x, z), in m, which crashes by leaving the field."""
+    return judge_flight(standing, abs(x) <= standing.half_width and 0.0 <= z <= standing.height)

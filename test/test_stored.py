@@ -86,11 +86,13 @@ def describe_resumed(run, scratch):
 
 def describe_frame(frame):
     description = asdict(frame)
-    for racer in description["racers"]:
+    for racer, whole in zip(description["racers"], frame.racers, strict=True):
+        del racer["position"], racer["attitude"]
+        racer["pose"] = whole.pose
         if (image := racer["image"]) is not None:
             racer["image"] = [*image.shape, hashlib.sha256(image.tobytes()).hexdigest()]
         for shape in racer["shapes"]:
-            points = shape.pop("points")
+            points = [(x, z) for x, _, z in shape.pop("points")]
             shape |= {"count": len(points), "first points": points[:5], "sum of points": np.sum(points, axis=0)}
     return description
 

@@ -3,6 +3,8 @@ wind: 0                  # N, the largest steady force
 gust: 0                  # N, standard deviation on each axis
 gust_time: 1             # s, correlation time
 drag: 0                  # N·s/m
+rotor_drag: 0            # N·s/m within the plane of a quadrotor's rotors
+frame_drag: 0            # N·s²/m², on a quadrotor
 mass_error: 0            # ± this share
 gain_error: 0            # ± this share, for each rotor
 airframe:                # a seed that fixes mass and gains; unset, each episode draws its own

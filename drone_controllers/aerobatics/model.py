@@ -12,8 +12,9 @@ from drone_sim.simulation.world import kept_per_tick
 from drone_sim.support.jit import Record, kernel
 from drone_sim.support.maths import lagged
 from drone_sim.units import TICK
-from drone_sim.vehicles.planar.physics import load, nominal_models, step, store
+from drone_sim.vehicles.planar.physics import load, step, store
 from drone_sim.vehicles.planar.state import LEFT, PITCH, PITCH_RATE, RIGHT, ROTOR_NAMES, STATE_NAMES, VX, VZ, X, Z
+from drone_sim.vehicles.vehicle import nominal_models
 
 # The columns of the planner's state, after the drone's own. A rotor's column is the first plus LEFT or RIGHT.
 INPUTS = len(ROTOR_NAMES)  # N; a command for each rotor
@@ -97,7 +98,7 @@ class Model(NamedTuple):
     def records(self, prior: PriorKnowledge, count: int = 1) -> np.ndarray:
         """`count` model records for `physics.step`, in still air."""
         models = nominal_models(self.drone(prior), count)
-        models["left_gain"], models["right_gain"] = self.gains
+        models["gains"] = self.gains
         models["drag"] = self.drag
         return models
 
@@ -123,7 +124,7 @@ def differentiate(knot: Record, model: Record, thrust_kept: float) -> None:
     jacobian, state = knot.jacobian, knot.state
     sin, cos, lift = math.sin(state[PITCH]), math.cos(state[PITCH]), 0.0
     for rotor in range(INPUTS):
-        gain, side = (model.left_gain, 1.0) if rotor == LEFT else (model.right_gain, -1.0)
+        gain, side = model.gains[rotor], 1.0 if rotor == LEFT else -1.0
         command = knot.input[rotor]
         push, twist = TICK * gain / model.mass, TICK * side * gain * model.arm / model.inertia
         lift += push * lagged(state[THRUSTS + rotor], command, thrust_kept)

@@ -5,7 +5,7 @@ import numpy as np
 from drone_controllers.aerobatics.model import INPUTS, INTEGRAL, INTEGRAL_KEPT, LAST_COMMAND, Model, PriorKnowledge
 from drone_controllers.aerobatics.plan import TRACKED, WIND_X, WIND_Z, Plan
 from drone_controllers.control.attitude import mix
-from drone_controllers.control.estimator import MASS, Estimator
+from drone_controllers.control.estimator import Estimator
 from drone_sim.controller import Briefing
 from drone_sim.support.jit import Record, kernel
 from drone_sim.support.maths import clip, wrap
@@ -28,7 +28,9 @@ class Regulator:
         self._estimator = Estimator(Briefing(count, "", {}, model.drone(prior), prior.arena, conditions))
         beliefs = self._estimator.models
         beliefs["nominal_imbalance"] = model.imbalance
-        beliefs["prior"][:, MASS:] = 0.0  # the build was learned; only the wind is left to estimate
+        beliefs["prior"][:, self._estimator.mass_column :] = (
+            0.0  # the build was learned; only the wind is left to estimate
+        )
         self._deviations = np.zeros((count, TRACKED))
 
     def reset(self, which: np.ndarray) -> None:
@@ -60,7 +62,7 @@ def _regulate(
     for position, velocity in ((X, VX), (Z, VZ)):
         deviation[position] = clip(deviation[position], -FARTHEST, FARTHEST)
         deviation[velocity] = clip(deviation[velocity], -FASTEST, FASTEST)
-    deviation[WIND_X], deviation[WIND_Z] = belief.wind_x, belief.wind_z
+    deviation[WIND_X], deviation[WIND_Z] = belief.air[X], belief.air[Z]
     left, right = inputs[LEFT], inputs[RIGHT]
     for j in range(TRACKED):
         left, right = left + gain[LEFT, j] * deviation[j], right + gain[RIGHT, j] * deviation[j]

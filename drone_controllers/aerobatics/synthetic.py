@@ -21,6 +21,7 @@ from drone_sim.simulation.world import World, kept_per_tick
 from drone_sim.support import streams
 from drone_sim.support.jit import kernel
 from drone_sim.support.rng import normal_pair
+from drone_sim.vehicles.planar.state import LEFT
 
 TREMOR_KEPT = kept_per_tick(0.2)
 _SHARED = {"pitch": 4, "vx": 1, "vz": 1, "pitch_rate": 0.1, "judged_pitch": 100, "pitch_integral": 2}
@@ -40,10 +41,10 @@ def true_model(briefing: Briefing) -> Model:
     conditions = briefing.conditions.model_copy(update={"airframe": briefing.rules["airframe"]})
     settings = Settings.model_construct(drone=briefing.drone, conditions=conditions)  # type: ignore[call-arg]
     body = World(settings, [0], briefing.arena.centre).bodies[0]
-    gain = float(body["left_gain"] + body["right_gain"]) / 2
+    gain = float(body["gains"].sum()) / 2
     return Model(
         mass=float(body["mass"]) / gain,
-        imbalance=float(body["left_gain"]) / gain - 1.0,
+        imbalance=float(body["gains"][LEFT]) / gain - 1.0,
         turn=gain * briefing.drone.arm / briefing.drone.inertia,
         drag=conditions.drag / gain,
         offset=0.0,

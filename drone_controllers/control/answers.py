@@ -5,17 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from drone_sim.racers.commands import as_commands
+from drone_sim.racers.commands import as_commands, expected
+from drone_sim.vehicles.vehicle import Vehicle
 
 
-def as_decision(answer: Any, flying: np.ndarray) -> np.ndarray:
-    """A new, finite (N, 2) or (N, 3) array of what `decide` returned."""
+def as_decision(answer: Any, flying: np.ndarray, vehicle: Vehicle) -> np.ndarray:
+    """A new, finite array of the commands that `decide` returned. `flying` is the (N,) mask of those that matter."""
     try:
-        commands = as_commands(answer, len(flying))
+        commands = as_commands(answer, len(flying), len(vehicle.rotor_names))
     except ValueError as error:
-        raise ValueError(
-            f"decide() must return (left, right) or an array of shape ({len(flying)}, 2): {error}"
-        ) from None
+        raise ValueError(f"decide() must return {expected(vehicle, len(flying))}: {error}") from None
     if not np.isfinite(commands).all():
         # The wall guard would take such a command for an unsafe one, and hide it.
         if not np.isfinite(commands[flying]).all():

@@ -4,7 +4,7 @@ import math
 
 from drone_sim.support.jit import Record, kernel
 from drone_sim.support.maths import clip, wrap
-from drone_sim.vehicles.planar.state import State, Thrusts
+from drone_sim.vehicles.planar.state import LEFT, RIGHT, State, Thrusts, X, Z
 
 
 @kernel
@@ -26,8 +26,8 @@ def thrusts_for(
     `alignment` is how fast thrust fades with the angle still to turn; at 1 it follows the cosine.
     """
     _, _, pitch, vx, vz, rate = state
-    force_x = model.mass * ax - model.wind_x + model.drag * vx
-    force_z = model.mass * (az + model.gravity) - model.wind_z + model.drag * vz
+    force_x = model.mass * ax - model.air[X] + model.drag * vx
+    force_z = model.mass * (az + model.gravity) - model.air[Z] + model.drag * vz
     error = wrap(math.atan2(force_x, force_z) - pitch)
     span = model.thrust_max - model.thrust_min
     # No faster than the rotors can stop the turn in the angle that is left, with some to spare.
@@ -37,4 +37,4 @@ def thrusts_for(
     force = min(math.sqrt(force_x**2 + force_z**2), 2.0 * model.thrust_max)
     share = 0.5 * force * max(0.0, 1.0 - alignment * (1.0 - math.cos(error)))
     left, right = mix(share, 0.5 * difference, model)
-    return left / model.left_gain, right / model.right_gain
+    return left / model.gains[LEFT], right / model.gains[RIGHT]

@@ -12,6 +12,7 @@ from drone_sim.controller import Observation
 
 class Dqn(NetworkController):
     batched = True
+    vehicles = ("planar",)
     name = "dqn"
     tasks = ("race", "forage")
     adapters: ClassVar = {RaceAdapter.features: RaceAdapter, ForageAdapter.features: ForageAdapter}

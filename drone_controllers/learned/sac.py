@@ -13,6 +13,7 @@ from drone_sim.support.jit import kernel
 
 class Sac(NetworkController):
     batched = True
+    vehicles = ("planar",)
     name = "sac"
     tasks = ("race",)
     adapters: ClassVar = {RaceAdapter.features: RaceAdapter}

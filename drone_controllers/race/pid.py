@@ -25,6 +25,7 @@ from drone_sim.vehicles.planar.state import LEFT, RIGHT, State, Thrusts, X, Z
 
 class Pid(Autopilot):
     batched = True
+    vehicles = ("planar",)
     Parameters = PidParameters
     tasks = ("race",)
 

@@ -8,10 +8,11 @@ from scipy.signal import lfilter
 from drone_controllers.aerobatics.model import INPUTS, Model, PriorKnowledge
 from drone_rl.apprentice.segments import FlightSegment, seconds
 from drone_sim.errors import InputError
-from drone_sim.simulation.world import kept_per_tick, noise_levels
+from drone_sim.simulation.world import kept_per_tick
 from drone_sim.units import TICK, ticks
 from drone_sim.vehicles.planar.physics import step_batch
 from drone_sim.vehicles.planar.state import PITCH, PITCH_RATE, STATE_NAMES, VX, VZ
+from drone_sim.vehicles.vehicle import PLANAR
 
 HORIZON = ticks(0.5)  # ticks that the lagged criterion simulates
 SETTLING = ticks(0.4)  # ticks left out at the start of each segment, since the rotors' thrust there is unknown
@@ -110,7 +111,7 @@ def _error_factors(prior: PriorKnowledge, mass: float) -> list[np.ndarray]:
     gusts = kept_per_tick(conditions.gust_time) ** abs(clock[:, None] - clock)
     wind = (conditions.wind**2 / 6 + conditions.gust**2 * gusts) / mass**2
     summed = TICK * np.tri(HORIZON)
-    noises = np.maximum(noise_levels(conditions)[RATES], LEAST_NOISE)
+    noises = np.maximum(PLANAR.noise_levels(conditions)[RATES], LEAST_NOISE)
     return [
         np.linalg.cholesky(noise**2 * (np.eye(HORIZON) + 1.0) + summed @ (push + LEAST_PUSH**2 * gusts) @ summed.T)
         for noise, push in zip(noises, (wind, wind, np.zeros_like(wind)), strict=True)

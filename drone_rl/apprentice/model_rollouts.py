@@ -58,12 +58,12 @@ def roll_out_in_model(
     conditions = model.conditions(prior).model_copy(update={"gust": 0.0})
     imagined = Settings.model_construct(drone=model.drone(prior), conditions=conditions)  # type: ignore[call-arg]
     world, regulator = World(imagined, seeds, prior.arena.centre), model_and_cost.regulator(prior, layout, count)
-    world.bodies["left_gain"], world.bodies["right_gain"] = model.gains
+    world.bodies["gains"] = model.gains
     odometry, commands = np.empty((length, count, len(STATE_NAMES))), np.empty((length, count, INPUTS))
     flying, waits = np.ones(count, bool), np.zeros(count, np.int64)
     for tick in range(length):
         odometry[tick] = world.measure()
         commands[tick] = regulator.command(tick, odometry[tick], flying)
-        world.bodies["steady_x"], world.bodies["steady_z"] = winds[tick].T
+        world.bodies["steady"] = winds[tick]
         world.step(commands[tick] + model.offset, waits)
     return [cut_segments(prior, odometry[:, i], commands[:, i], np.ones(length, bool))[0] for i in range(count)]

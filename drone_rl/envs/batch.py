@@ -21,6 +21,7 @@ from drone_sim.support.jit import Record, kernel
 from drone_sim.support.rng import uniform
 from drone_sim.task import Task
 from drone_sim.units import TICK
+from drone_sim.vehicles.kernels import encode
 
 RENDER_MODES = ["human", "rgb_array"]
 REWARD, TERMINATED, TRUNCATED, SCORE = range(4)  # the columns of `Batch.outcomes`
@@ -110,12 +111,13 @@ def following_seeds(seeds: np.ndarray) -> np.ndarray:
 def frame_of(batch: Batch, i: int) -> Frame:
     """What there is to draw of episode `i`."""
     body, standing = batch.world.bodies[i], batch.task.standings[i]
-    x, z, pitch, vx, vz, _ = batch.world.states[i].tolist()
+    x, y, z, qx, qy, qz, qw, forward, left, upward, *_ = encode(body, tuple(batch.world.states[i].tolist()))
     racer = RacerFrame(
         name="agent",
-        pose=(x, z, pitch),
-        speed=math.hypot(vx, vz),
-        thrust=(float(body["left"]), float(body["right"])),
+        position=(x, y, z),
+        attitude=(qx, qy, qz, qw),
+        speed=math.hypot(forward, left, upward),
+        thrust=tuple(body["thrusts"].tolist()),
         score=int(standing["score"]),
         crashes=int(standing["crashes"]),
         shapes=tuple(batch.task.scene(i, racer_colour(0))),

@@ -100,7 +100,7 @@ class RaceBatch(Batch):
         # The reward looks one waypoint ahead, whatever the policy is shown.
         deep = settings.model_copy(update={"options": settings.options.model_copy(update={"preview": LOOK_AHEAD})})
         self.task = task = Race(deep, seeds, courses)
-        self.world = world = World(settings, seeds, task.spawn(settings))
+        self.world = world = World(settings, seeds, task.spawns(settings, courses))
         slots = records(
             count,
             SLOT,
@@ -138,13 +138,13 @@ class RaceBatch(Batch):
 @light_kernel
 def _vary(slot: Record, standing: Record, seed: int) -> None:
     """Draw an episode's preview and the spread of its waypoints, so that a policy learns to fly any."""
-    slot.visible, standing.spread_x, standing.spread_z = slot.preview, slot.spread, slot.spread
+    slot.visible, standing.spread[X], standing.spread[Z] = slot.preview, slot.spread, slot.spread
     if slot.varied > 0.0:
         draw = uniform(seed, streams.RACE_START, 0)
         slot.visible = min(slot.preview, 1 if draw < 0.25 else 2 if draw < 0.35 else LOOK_AHEAD)
     if uniform(seed, streams.RACE_START, 1) < slot.varied:
-        standing.spread_x = standing.half_width * min(1.0, 0.4 + uniform(seed, streams.RACE_START, 2))
-        standing.spread_z = standing.height / 2 * min(1.0, 0.4 + uniform(seed, streams.RACE_START, 3))
+        standing.spread[X] = standing.half_width * min(1.0, 0.4 + uniform(seed, streams.RACE_START, 2))
+        standing.spread[Z] = standing.height / 2 * min(1.0, 0.4 + uniform(seed, streams.RACE_START, 3))
 
 
 @light_kernel
@@ -179,6 +179,7 @@ def _begin(races: Races, filters: Filters | None, which: np.ndarray, seeds: np.n
         begin(races.drones, i, seed)
         if slot.random_start:
             place(races.drones, i, _random_state(standing, seed))
+        judge_racer(races.routes, i, races.drones.states[i], 0)
         store(slot.sensed, first_estimate(filters, i, measure(races.drones, i)))
         _observe(races.observations[i], slot, standing, races.routes.ahead[i])
 

@@ -14,7 +14,17 @@ from drone_rl.learner import Counters, Learner
 from drone_sim.errors import DroneSimError, InputError
 from drone_sim.support.files import replacing
 
-FORMAT = 1
+FORMAT = 2
+# Format 1 had a field for each rotor and each axis, where there is now one array.
+GATHERED = {
+    "gains": ("left_gain", "right_gain"),
+    "air": ("wind_x", "wind_z"),
+    "thrusts": ("left", "right"),
+    "steady": ("steady_x", "steady_z"),
+    "gusting": ("gust_x", "gust_z"),
+    "spawn": ("spawn_x", "spawn_z"),
+    "spread": ("spread_x", "spread_z"),
+}
 
 
 def _arrays(learner: Learner) -> dict[str, np.ndarray]:
@@ -73,7 +83,7 @@ def load_checkpoint(path: Path, learner: Learner) -> None:
                 raise InputError(f"{path} was trained with {section}.{name} {was}, but its settings now give {now}")
     with safe_open(path, "np") as file:
         for name, array in _arrays(learner).items():
-            array[...] = file.get_tensor(name)
+            array[...] = file.get_tensor(name) if header["format"] > 1 else _from_format_1(file, name, array)
         for name, tensor in learner.agent.memory().items():
             tensor.copy_(torch.from_numpy(file.get_tensor(f"agent/{name}")))
         state = torch.from_numpy(file.get_tensor("generator"))
@@ -83,3 +93,13 @@ def load_checkpoint(path: Path, learner: Learner) -> None:
         network.refresh()
     learner.counters = Counters(**header["tally"])
     learner.scores.extend(header["scores"])
+
+
+def _from_format_1(file: Any, name: str, fresh: np.ndarray) -> np.ndarray:
+    """An array from a file of format 1. A field that it lacks matters to no planar run, and stays `fresh`."""
+    stored, (record, _, field) = file.keys(), name.rpartition("/")
+    if name in stored:
+        return file.get_tensor(name)
+    if field in GATHERED:
+        return np.stack([file.get_tensor(f"{record}/{old}") for old in GATHERED[field]], axis=-1)
+    return fresh

@@ -18,7 +18,6 @@ from drone_sim.evaluation.results import Flight, RacerResult, racer_results
 from drone_sim.messages import readers, topics
 from drone_sim.scene import Frame
 from drone_sim.units import TICK, ticks
-from drone_sim.vehicles.planar.state import ROTOR_NAMES, STATE_NAMES
 from drone_sim.view.frames import racer_frame
 
 NEEDED = (topics.GROUND_TRUTH, topics.STATUS)  # a racer cannot be shown without these
@@ -111,18 +110,18 @@ class Recording:
 
         A state or thrust that the bag lacks is NaN. So is a state with no verdict, which may hide a crash.
         """
-        from drone_sim.vehicles.planar.odometry import decode
+        from drone_sim.vehicles.vehicle import vehicle_of
 
+        vehicle = vehicle_of(self.settings.drone)
         series, start, end = self.series[racer], self.episodes[-1].start, self.episodes[-1].span.stop
-        states = np.full((end - start, len(STATE_NAMES)), np.nan)
-        thrusts = np.full((end - start - 1, len(ROTOR_NAMES)), np.nan)
+        states = np.full((end - start, len(vehicle.state_names)), np.nan)
+        thrusts = np.full((end - start - 1, len(vehicle.rotor_names)), np.nan)
         for tick in _common([series[source], series[topics.STATUS]]).tolist():
             if start <= tick < end:
-                states[tick - start] = decode(series[source].at(tick))
+                states[tick - start] = vehicle.decode(series[source].at(tick))
         for tick in series[topics.JOINTS].ticks().tolist():
             if start < tick < end:  # joint states give the thrusts that led to their tick
-                joints = series[topics.JOINTS].at(tick)
-                thrusts[tick - start - 1] = joints.left, joints.right
+                thrusts[tick - start - 1] = series[topics.JOINTS].at(tick).thrusts
         statuses = [series[topics.STATUS].nearest(tick, start) for tick in range(start, end)]
         return Flight(
             states=states,

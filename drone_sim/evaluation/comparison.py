@@ -11,7 +11,7 @@ from drone_sim.evaluation.results import Flight, RacerResult, racer_results, res
 from drone_sim.evaluation.run import BATCH, check_evaluable, evaluate, plan_episodes, trace
 from drone_sim.evaluation.statistics import Estimate
 from drone_sim.evaluation.terms import check_comparable, course_names
-from drone_sim.settings.flyable import check_flyable, check_hover
+from drone_sim.settings.flyable import check_flyable, check_world
 from drone_sim.settings.resolve import resolve, resolve_over
 from drone_sim.settings.schema import Conditions, Settings
 from drone_sim.settings.section import validate
@@ -44,7 +44,7 @@ class Comparison:
         self.sweep = _parse_sweep(sweep, settings.conditions) if sweep else None
         for variant in self._variants():
             if variant.conditions != settings.conditions:
-                check_hover(variant, "sweep")
+                check_world(variant, "sweep")
         self._swept: dict[float, list[RacerResult]] = {}
         self._recorded: dict[str, tuple[Any, str]] = {}
         self.size = len(self._seeds) * len(settings.racers) * len(self._variants())

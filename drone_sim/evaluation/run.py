@@ -40,10 +40,10 @@ def plan_episodes(settings: Settings, count: int | None) -> tuple[list[int], lis
 
 
 def _batches(settings: Settings, count: int, courses: Sequence[Course], size: int) -> Iterator[slice]:
-    """A controller that is told its course can fly only one at a time."""
+    """A batch has one briefing, so its courses must have the same rules, or be one course if it is told them."""
     told = courses and TASKS.load(settings.options.task).open_course
     first = 0
-    for _, group in groupby(range(count), lambda k: id(courses[k]) if told else 0):
+    for _, group in groupby(range(count), lambda k: id(courses[k]) if told else courses and courses[k].rules):
         last = first + len(list(group))
         yield from (slice(start, min(start + size, last)) for start in range(first, last, size))
         first = last
@@ -66,7 +66,7 @@ def _load_kernels(settings: Settings, seeds: Sequence[int], courses: Sequence[Co
     """Once here, and not in each child process."""
     episodes = Episodes(settings, seeds[:1], courses[:1])
     episodes.observe()
-    episodes.step(np.zeros((1, 2)))
+    episodes.step(np.zeros((1, settings.drone.rotors)))
     episodes.task.metrics(0)
 
 
@@ -158,7 +158,7 @@ def trace(settings: Settings, racer: Racer, seed: int, course: Course | None = N
             if episodes.over or episodes.tick >= limit:
                 break
             commands = runner.command(episodes.observe())
-            thrusts.append(commands[0, :2])
+            thrusts.append(commands[0, : settings.drone.rotors])
             episodes.step(commands)
         yield Flight(np.array(states), np.array(thrusts), np.array(scores), np.array(flying))
 

@@ -8,8 +8,9 @@ from drone_sim.registry import TASKS
 from drone_sim.settings.defaults import default, presets
 from drone_sim.settings.flyable import some_builds_cannot_hover
 from drone_sim.settings.resolve import read_conditions
-from drone_sim.settings.schema import Arena, Conditions, Course, Drone, Settings
+from drone_sim.settings.schema import Arena, Conditions, Settings
 from drone_sim.settings.section import Section
+from drone_sim.vehicles.vehicle import vehicle_named, vehicle_of
 
 SECTIONS = ("drone", "arena", "conditions", "rules")
 
@@ -21,7 +22,7 @@ def course_names(settings: Settings) -> dict[str | None, str | None]:
     task = TASKS.load(settings.options.task)
     if task.default_course is None:
         return {None: None}
-    return {Course(name="", layout=task.read_course(task.default_course, settings.arena)).digest: None}
+    return {task.load_course(task.default_course, settings.arena, vehicle_of(settings.drone)).digest: None}
 
 
 def check_comparable(recorded: Settings, settings: Settings, source: object) -> None:
@@ -35,7 +36,7 @@ def check_comparable(recorded: Settings, settings: Settings, source: object) -> 
 
 
 def _differences(theirs: Settings, ours: Settings) -> Iterator[tuple[str, str, str]]:
-    for name in ("task", "preview"):
+    for name in ("task", "vehicle", "preview"):
         if getattr(theirs.options, name) != getattr(ours.options, name):
             yield name, getattr(theirs.options, name), getattr(ours.options, name)
     if theirs.ticks != ours.ticks:
@@ -50,24 +51,29 @@ def _differences(theirs: Settings, ours: Settings) -> Iterator[tuple[str, str, s
 def describe_world(settings: Mapping[str, Any]) -> str:
     """The conditions of a results file's `settings`, and every value that differs from the shipped one."""
     name, task = settings["options"]["conditions"], settings["options"]["task"]
-    kind = TASKS.load(task)
+    kind, vehicle = TASKS.load(task), settings["options"].get("vehicle", "planar")
+    drone = vehicle_named(vehicle).Drone(**settings["drone"])
     preset = name.strip().lower() if name.strip().lower() in presets("conditions") else None
     fixed = kind.fixed_conditions(kind.Rules.model_validate(settings["rules"]))
     words = name
-    if changes := _changes(settings["conditions"], read_conditions(preset or "calm", fixed).model_dump()):
+    if changes := _changes(
+        settings["conditions"], read_conditions(preset or "calm", fixed, vehicle, drone.mass).model_dump()
+    ):
         words += f" with {', '.join(changes)}" if preset else f" ({', '.join(changes)})"
-    sections = ("drone", "drone", Drone), ("arena", "arena", Arena), ("rules", task, kind.Rules)
+    sections = ("drone", "drone", type(drone)), ("arena", "arena", Arena), ("rules", task, kind.Rules)
     others = [
-        f"{key}.{change}" for field, key, model in sections for change in _changes(settings[field], _usual(model, key))
+        f"{key}.{change}"
+        for field, key, model in sections
+        for change in _changes(settings[field], _usual(model, key, vehicle))
     ]
-    if some_builds_cannot_hover(Drone(**settings["drone"]), Conditions(**settings["conditions"])):
+    if some_builds_cannot_hover(drone, Conditions(**settings["conditions"])):
         others.append("some builds cannot hover")
     return f"{words}; {', '.join(others)}" if others else words
 
 
-def _usual(model: type[Section], section: str) -> dict[str, Any]:
+def _usual(model: type[Section], section: str, vehicle: str) -> dict[str, Any]:
     try:
-        return model.model_validate(default(section) or {}).model_dump(mode="json")
+        return model.model_validate(default(section, vehicle) or {}).model_dump(mode="json")
     except ValueError:  # someone's own task may have rules without defaults
         return {}
 

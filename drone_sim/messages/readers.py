@@ -1,7 +1,8 @@
 """From messages to plain values. The readers take rclpy's messages and those of a bag alike, so they need no ROS."""
 
 import json
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -35,8 +36,7 @@ class Status:
 class Joints(NamedTuple):
     """What `thrust` commands, or `joint_states` reports."""
 
-    left: float  # N
-    right: float  # N
+    thrusts: tuple[float, ...]  # N, for each rotor
     aim: float  # rad; the sensor's direction, or NaN if the message has none
 
 
@@ -44,11 +44,11 @@ def read_tick(stamp: Any) -> int:
     return nanoseconds_to_tick(stamp.sec * 10**9 + stamp.nanosec)
 
 
-def read_wire(odometry: Any) -> tuple[float, float, float, float, float, float, float]:
-    """The numbers that `odometry.decode` turns into a state."""
+def read_wire(odometry: Any) -> tuple[float, ...]:
+    """The 13 numbers that a vehicle's `decode` turns into a state."""
     pose, twist = odometry.pose.pose, odometry.twist.twist
-    position, turn, linear = pose.position, pose.orientation, twist.linear
-    return position.x, position.z, turn.y, turn.w, linear.x, linear.z, twist.angular.y
+    p, q, v, w = pose.position, pose.orientation, twist.linear, twist.angular
+    return p.x, p.y, p.z, q.x, q.y, q.z, q.w, v.x, v.y, v.z, w.x, w.y, w.z
 
 
 def read_status(diagnostics: Any) -> Status:
@@ -56,24 +56,33 @@ def read_status(diagnostics: Any) -> Status:
     return Status(phase=entry.message, **{pair.key: json.loads(pair.value) for pair in entry.values})
 
 
-def read_joints(joints: Any) -> Joints:
-    """The joints are found by name, in any order. Raises `ValueError` for a message that cannot be used."""
+def read_joints(joints: Any, rotors: Sequence[str] | None = None) -> Joints:
+    """Raises `ValueError` for a message that cannot be used.
+
+    The joints named in `rotors` are found in any order. Without it the message is the simulator's, and is in order.
+    """
     names = list(joints.name)
-    if names.count(topics.LEFT_ROTOR) != 1 or names.count(topics.RIGHT_ROTOR) != 1:
-        raise ValueError(f"its names must include {topics.LEFT_ROTOR} and {topics.RIGHT_ROTOR}, once each")
-    left, right = names.index(topics.LEFT_ROTOR), names.index(topics.RIGHT_ROTOR)
-    if max(left, right) >= len(joints.effort):
+    rotors = rotors or [name for name in names if name != topics.SENSOR]
+    if any(names.count(rotor) != 1 for rotor in rotors):
+        raise ValueError(f"its names must include {', '.join(rotors[:-1])} and {rotors[-1]}, once each")
+    places, efforts = [names.index(rotor) for rotor in rotors], joints.effort
+    if max(places) >= len(efforts):
         raise ValueError("it needs an effort, in newtons, for each rotor")
     aimed = topics.SENSOR in names and names.index(topics.SENSOR) < len(joints.position)
+    thrusts = tuple(map(efforts.__getitem__, places))
     aim = joints.position[names.index(topics.SENSOR)] if aimed else 0.0
-    if not all(abs(value) < np.inf for value in (joints.effort[left], joints.effort[right], aim)):
+    if not all(map(math.isfinite, (*thrusts, aim))):
         raise ValueError("it holds NaN or infinity")
-    return Joints(joints.effort[left], joints.effort[right], aim if aimed else np.nan)
+    return Joints(thrusts, aim if aimed else np.nan)
 
 
 def read_path(path: Any) -> np.ndarray:
-    """(P, 2): the x and z of each pose, in m."""
-    return np.array([(pose.pose.position.x, pose.pose.position.z) for pose in path.poses])
+    """(P, 3): the x, y and z of each pose, in m."""
+    return np.array([_xyz(pose.pose.position) for pose in path.poses]).reshape(-1, 3)
+
+
+def _xyz(point: Any) -> tuple[float, float, float]:
+    return point.x, point.y, point.z
 
 
 def read_scan(scan: Any) -> np.ndarray:
@@ -94,7 +103,7 @@ def read_shapes(markers: Any) -> tuple[Shape, ...]:
         Shape(
             name=marker.ns.partition("/")[2],
             kind=kinds[marker.type],
-            points=tuple((point.x, point.z) for point in marker.points),
+            points=tuple(map(_xyz, marker.points)),
             size=marker.scale.x / (1 if kinds[marker.type] in ("path", "lines") else 2),
             colour=(marker.color.r, marker.color.g, marker.color.b, marker.color.a),
         )

@@ -1,7 +1,5 @@
 """The names of a race's topics and services, and of the things inside their messages."""
 
-from drone_sim.vehicles.planar.state import ROTOR_NAMES
-
 CLOCK = "/clock"
 SETTINGS, STATE, RESULTS = "/race/settings", "/race/state", "/race/results"
 MARKERS, KEYS, RECORDED = "/race/markers", "/race/keys", "/race/recorded"
@@ -13,10 +11,9 @@ STATUS, SCORE, SCENE = "status", "score", "scene"
 REPORT = "pilot"  # what a controller node says of itself
 IMAGE = "image"  # a task's sensor of this name is inset in the viewer
 
-# The joints of `thrust` and `joint_states`:
-LEFT_ROTOR, RIGHT_ROTOR = (f"{name}_rotor" for name in ROTOR_NAMES)
+# A joint of `thrust` and `joint_states`, beside the vehicle's rotors:
 SENSOR = "sensor"
 
 WINDOW_KEYS = ("up", "down", "left", "right", "space", "tab", "other")  # the buttons of /race/keys
 MARKER_TYPES = {"path": 4, "lines": 5, "balloons": 7, "dots": 8}  # as in visualization_msgs/Marker
-SETTINGS_FORMAT = 1
+SETTINGS_FORMAT = 2  # format 1 has no vehicle, which then is planar

@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 from drone_sim.controller import Observation
 from drone_sim.errors import EXPLAINED
 from drone_sim.racers.faults import LOADING, STARTING, allowance, blamed_on, watched
-from drone_sim.racers.loading import check_task, load_class
+from drone_sim.racers.loading import check_fit, load_class
 from drone_sim.racers.runner import ControllerRunner
 from drone_sim.settings.racer_sections import shipped_parameters
 from drone_sim.settings.schema import Options, Racer, Settings
@@ -37,7 +37,7 @@ class LocalController:
         """Begin an episode with a new instance. Returns every parameter, as it is flown."""
         self.runner = None
         flown = self.retune(values, STARTING)
-        check_task(self._kind, self._racer, settings.options.task)
+        check_fit(self._kind, self._racer, settings.options)
         self.runner = ControllerRunner(self._racer.model_copy(update={"parameters": flown}), settings, 1, self._kind)
         return flown
 

@@ -45,7 +45,7 @@ def run_flights(
     """All that `fly(class, part, stage)` yields, for each part of `plan(class)`. It must set `stage.tick`."""
     stage = Stage.from_buffer(mmap.mmap(-1, ctypes.sizeof(Stage)))
     if is_shipped(racer.source):
-        kind = load_class(racer, options.task)
+        kind = load_class(racer, options)
         for part in plan(kind):
             yield from fly(kind, part, stage)
         return
@@ -56,7 +56,7 @@ def run_flights(
 
     def load_and_fly(first: int) -> Iterator[Any]:
         imported = _Import()
-        kind = load_class(racer, options.task)
+        kind = load_class(racer, options)
         parts = plan(kind)[first:]
         stage.forking = len(parts) > 1 and imported.survives_a_fork()
         stage.parts_left = 0 if stage.forking else len(parts) - 1

@@ -19,6 +19,7 @@ from drone_sim.racers.names import is_python_file, policy_path, ros_name
 from drone_sim.registry import CONTROLLERS
 from drone_sim.settings.schema import Options, Racer
 from drone_sim.support.child import Child
+from drone_sim.vehicles.vehicle import options_for, vehicle_named
 
 Result = TypeVar("Result")
 
@@ -39,30 +40,44 @@ def flown_by_person(racer: Racer) -> bool:
     return not racer.external and is_shipped(racer.source) and issubclass(load_class(racer), KeyboardController)
 
 
-def load_class(racer: Racer, task: str | None = None) -> type[Controller]:
-    """Import a racer's controller into this process, and check that it can fly the task."""
-    name = registered_name(racer.source, task)
+def load_class(racer: Racer, options: Options | None = None) -> type[Controller]:
+    """Import a racer's controller into this process, and check that it fits the task and vehicle of any `options`."""
+    name = registered_name(racer.source, options.task if options else None)
     with blamed_on(racer.name, LOADING):
         kind = CONTROLLERS.load(name) if name else _class_in_file(Path(racer.source))
     if not (isinstance(kind, type) and issubclass(kind, Controller)):
         raise InputError(f"the controller {racer.source} is no subclass of drone_sim.controller.Controller")
     if issubclass(kind, KeyboardController) and not is_shipped(racer.source):
         raise InputError(f"the controller {racer.source} reads the keyboard, which only teleop can")
-    if task:
-        check_task(kind, racer, task)
+    if options:
+        check_fit(kind, racer, options)
     return kind
 
 
-def check_task(kind: type[Controller], racer: Racer, task: str) -> None:
-    if kind.tasks is not None and task not in kind.tasks:
-        raise InputError(f"the controller {racer.source} cannot fly {task}; it flies {', '.join(kind.tasks)}")
+def check_fit(kind: type[Controller], racer: Racer, options: Options) -> None:
+    if kind.tasks is not None and options.task not in kind.tasks:
+        raise InputError(f"the controller {racer.source} cannot fly {options.task}; it flies {', '.join(kind.tasks)}")
+    if kind.vehicles is not None and not _fits(kind, options):
+        shipped = filter(CONTROLLERS.is_shipped, CONTROLLERS.names())
+        fitting = [name for name in shipped if _fits(CONTROLLERS.load(name), options)]
+        raise InputError(
+            f"the controller {racer.source} cannot fly the vehicle {options.vehicle}. Its vehicles are "
+            f"{options_for(kind.vehicles)}, and this one's controllers are {', '.join(fitting)}"
+        )
 
 
-def with_class(racer: Racer, options: Options, task: str | None, use: Callable[[type[Controller]], Result]) -> Result:
-    """`use(the racer's class)`, in a child process if that is a user's."""
+def _fits(kind: type[Controller], options: Options) -> bool:
+    names = {options.vehicle, vehicle_named(options.vehicle).name}
+    return options.task in (kind.tasks or [options.task]) and not names.isdisjoint(kind.vehicles or names)
+
+
+def with_class(
+    racer: Racer, options: Options, use: Callable[[type[Controller]], Result], *, flies: bool = True
+) -> Result:
+    """`use(the racer's class)`, in a child process if that is a user's. Unless it `flies`, it need not fit."""
     if is_shipped(racer.source):
-        return use(load_class(racer, task))
-    with Child.fork(lambda parent: parent.send(use(load_class(racer, task)))) as child:
+        return use(load_class(racer, options if flies else None))
+    with Child.fork(lambda parent: parent.send(use(load_class(racer, options if flies else None)))) as child:
         return watched(child, racer.name, lambda: allowance(options, LOADING))
 
 

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from drone_sim.controller import Briefing, Controller, Observation
-from drone_sim.racers.commands import as_commands
+from drone_sim.racers.commands import as_commands, expected
 from drone_sim.racers.faults import STARTING, blamed_on, failure, raised
 from drone_sim.racers.loading import load_class
 from drone_sim.racers.names import policy_path
 from drone_sim.registry import TASKS
 from drone_sim.settings.schema import Racer, Settings
+from drone_sim.vehicles.vehicle import vehicle_of
 
 
 def brief(settings: Settings, count: int, source: str = "") -> Briefing:
@@ -20,13 +21,14 @@ def brief(settings: Settings, count: int, source: str = "") -> Briefing:
     return Briefing(
         count=count,
         task=settings.options.task,
-        rules=dict(settings.rules),
+        rules=settings.rules | (settings.courses[0].rules if settings.courses else {}),
         drone=settings.drone,
         arena=settings.arena,
         conditions=settings.conditions.model_copy(update={"airframe": None}),
         aimed=task.aimed,
         course=settings.courses[0].layout if task.open_course and settings.courses else None,
         policy=policy_path(source),
+        vehicle=settings.options.vehicle,
     )
 
 
@@ -36,14 +38,15 @@ class ControllerRunner:
     def __init__(self, racer: Racer, settings: Settings, count: int, kind: type[Controller] | None = None) -> None:
         """`kind` stands in for the class that the racer's source names."""
         self.name, self._count = racer.name, count
-        kind = kind or load_class(racer, settings.options.task)
+        kind = kind or load_class(racer, settings.options)
+        self._vehicle, self._rotors = vehicle_of(settings.drone), settings.drone.rotors
         briefing = brief(settings, count, racer.source)
         self._was_flying, self._next_tick = bytes(count), 0  # a flag for each drone; bytes compare quickly
         with blamed_on(racer.name, STARTING):
             self.controller = kind(briefing, kind.Parameters.model_validate(racer.parameters))
 
     def command(self, observation: Observation) -> np.ndarray:
-        """(N, 2) left and right thrust in N, or (N, 3) with the sensor's aim, which is NaN to leave it be."""
+        """(N, rotors) thrusts in N, perhaps with one more column for the sensor's aim, which NaN leaves as it is."""
         tick, flying = observation.tick, observation.flying.tobytes()
         # After missed ticks, as after a crash, what a controller remembers no longer holds.
         before = self._was_flying if tick == self._next_tick else bytes(self._count)
@@ -58,13 +61,13 @@ class ControllerRunner:
 
     def _checked(self, answer: Any, tick: int) -> np.ndarray:
         try:
-            commands = as_commands(answer, self._count)
+            commands = as_commands(answer, self._count, self._rotors)
         except Exception as error:  # a user's own array type may raise anything
-            cause = f"act() must return (left, right) or an array of shape ({self._count}, 2): {error}"
+            cause = f"act() must return {expected(self._vehicle, self._count)}: {error}"
             raise failure(self.name, tick, "bad command", cause) from None
         if not math.isfinite(np.vdot(commands, commands)):  # the quickest way to see that all is well
             flying = np.frombuffer(self._was_flying, bool)
             if not np.isfinite(commands[flying]).all():
                 raise failure(self.name, tick, "bad command", "act() returned NaN or infinity")
-            commands[~flying] = (0.0, 0.0, np.nan)[: commands.shape[1]]
+            commands[~flying, : self._rotors], commands[~flying, self._rotors :] = 0.0, np.nan
         return commands

@@ -70,7 +70,7 @@ def check_race(settings: Settings, *, starts_nodes: bool) -> None:
         raise InputError(NO_TERMINAL.format(name=people[0]))
     for racer in settings.racers:
         if not racer.external:
-            with_class(racer, options, options.task, partial(_try_to_start, racer, settings))
+            with_class(racer, options, partial(_try_to_start, racer, settings))
 
 
 def _try_to_start(racer: Racer, settings: Settings, kind: type[Controller]) -> None:

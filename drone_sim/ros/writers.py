@@ -20,9 +20,11 @@ from std_msgs.msg import ColorRGBA, String
 from visualization_msgs.msg import Marker
 
 from drone_sim.messages import readers, topics
-from drone_sim.scene import Shape
+from drone_sim.scene import Shape, xyz
+from drone_sim.settings.schema import Conditions
 from drone_sim.task import Sensor
 from drone_sim.units import TICK, tick_to_nanoseconds
+from drone_sim.vehicles.vehicle import Vehicle
 
 WORLD_FRAME = "map"
 
@@ -36,31 +38,36 @@ def json_message(value: Any) -> String:
     return String(data=json.dumps(value))
 
 
-def blank_odometry(racer: str, noise: Sequence[float] = (0.0,) * 6) -> Odometry:
-    """`noise` is the standard deviation of each entry of the state."""
+def blank_odometry(racer: str, vehicle: Vehicle, conditions: Conditions | None = None) -> Odometry:
+    """With `conditions`, it has the covariance of their noise on each of the vehicle's degrees of freedom."""
     message = Odometry(child_frame_id=f"{racer}/base_link")
     message.header.frame_id = WORLD_FRAME
-    x_z_pitch = [0, 14, 28]  # their places on the diagonal of a 6 by 6 matrix
-    message.pose.covariance[x_z_pitch] = np.square(noise[:3])
-    message.twist.covariance[x_z_pitch] = np.square(noise[3:])
+    if conditions:
+        free = [axis in vehicle.axes for axis in "xyz"] + [axis in vehicle.turns for axis in "xyz"]
+        for covariance, linear, degrees in (
+            (message.pose.covariance, conditions.position_noise, conditions.pitch_noise_deg),
+            (message.twist.covariance, conditions.velocity_noise, conditions.pitch_rate_noise_deg),
+        ):
+            covariance[:] = np.diag(np.repeat([linear, math.radians(degrees)], 3) ** 2 * free).ravel()
     return message
 
 
 def fill_odometry(message: Odometry, wire: Sequence[float]) -> None:
     """Messages are filled in place, since building one costs more than sending it."""
     pose, twist = message.pose.pose, message.twist.twist
-    position, turn, linear = pose.position, pose.orientation, twist.linear
-    position.x, position.z, turn.y, turn.w, linear.x, linear.z, twist.angular.y = map(float, wire)
+    p, q, v, w = pose.position, pose.orientation, twist.linear, twist.angular
+    p.x, p.y, p.z, q.x, q.y, q.z, q.w, v.x, v.y, v.z, w.x, w.y, w.z = map(float, wire)
 
 
-def fill_joints(message: JointState, left: float, right: float, aim: float = math.nan) -> None:
-    """Thrusts are in N. `aim` is in rad, and NaN leaves the sensor's joint out."""
-    names, efforts = [topics.LEFT_ROTOR, topics.RIGHT_ROTOR], [float(left), float(right)]
+def fill_joints(message: JointState, rotors: Sequence[str], command: Sequence[float]) -> None:
+    """`command` has a thrust in N for each of the joints `rotors`, and then perhaps an aim in rad, or NaN for none."""
+    efforts = list(map(float, command))
+    aim = efforts.pop() if len(efforts) > len(rotors) else math.nan
     if math.isnan(aim):
-        message.name, message.effort, message.position = names, efforts, []
+        message.name, message.effort, message.position = list(rotors), efforts, []
     else:
-        message.name, message.effort = [*names, topics.SENSOR], [*efforts, 0.0]
-        message.position = [0.0, 0.0, float(aim)]
+        message.name, message.effort = [*rotors, topics.SENSOR], [*efforts, 0.0]
+        message.position = [0.0] * len(rotors) + [aim]
 
 
 def status_message(racer: str, status: readers.Status) -> DiagnosticArray:
@@ -74,11 +81,12 @@ def status_message(racer: str, status: readers.Status) -> DiagnosticArray:
 
 
 def path_message(racer: str, points: np.ndarray, sensor: Sensor) -> Path:
-    """`points` is (P, 2): x and z in m."""
+    """`points` is (P, axes), in m."""
     poses = [PoseStamped() for _ in points]
-    for pose, (x, z) in zip(poses, points, strict=True):
+    for pose, point in zip(poses, points.tolist(), strict=True):
         pose.header.frame_id = WORLD_FRAME
-        pose.pose.position.x, pose.pose.position.z = float(x), float(z)
+        position = pose.pose.position
+        position.x, position.y, position.z = xyz(point)
     message = Path(poses=poses)
     message.header.frame_id = WORLD_FRAME
     return message
@@ -118,7 +126,7 @@ def marker(racer: str, shape: Shape, time: Time) -> Marker:
         type=topics.MARKER_TYPES[shape.kind],
         action=Marker.ADD if shape.points else Marker.DELETE,
         color=ColorRGBA(r=red, g=green, b=blue, a=opacity),
-        points=[Point(x=float(x), z=float(z)) for x, z in shape.points],
+        points=[Point(x=x, y=y, z=z) for x, y, z in map(xyz, shape.points)],
     )
     message.header.frame_id, message.header.stamp = WORLD_FRAME, time
     if shape.kind in ("path", "lines"):
@@ -134,11 +142,11 @@ class Carrier:
 
     type: type  # of the message
     write: Callable[[str, np.ndarray, Sensor], Any]  # takes the racer's name, one drone's reading, and the sensor
-    read: Callable[[Any], np.ndarray]
+    read: Callable[[Vehicle, Any], np.ndarray]
 
 
 CARRIERS = {
-    "path": Carrier(Path, path_message, readers.read_path),
-    "scan": Carrier(LaserScan, scan_message, readers.read_scan),
-    "image": Carrier(Image, image_message, readers.read_image),
+    "path": Carrier(Path, path_message, lambda vehicle, path: vehicle.from_xyz(readers.read_path(path))),
+    "scan": Carrier(LaserScan, scan_message, lambda _, scan: readers.read_scan(scan)),
+    "image": Carrier(Image, image_message, lambda _, image: readers.read_image(image)),
 }

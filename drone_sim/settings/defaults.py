@@ -14,9 +14,17 @@ def shipped() -> dict[str, Any]:
     return {key: value for path in sorted(CONFIG.glob("*.yaml")) for key, value in read_yaml(path).items()}
 
 
-def default(key: str) -> Any:
+@cache
+def of_vehicle(vehicle: str) -> dict[str, Any]:
+    """What a value of the option `vehicle` changes. The planar drone's settings are the plain ones."""
+    path = presets("vehicles").get(vehicle)
+    return read_yaml(path) if path else {}
+
+
+def default(key: str, vehicle: str = "planar") -> Any:
     """The shipped value of an option, or of a whole section; None if there is none."""
-    return shipped().get(key)
+    usual, changes = shipped().get(key), of_vehicle(vehicle).get(key)
+    return (usual or {}) | changes if isinstance(changes, dict) else usual
 
 
 def presets(folder: str) -> dict[str, Path]:

@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from drone_sim.errors import InputError
 from drone_sim.registry import TASKS
 from drone_sim.settings.schema import Conditions, Drone, Settings
+from drone_sim.vehicles.vehicle import QUADROTOR, options_for, vehicle_of
 
 _stored = ContextVar("stored", default=False)
 
@@ -27,11 +28,19 @@ def as_stored() -> Iterator[None]:
 def check_flyable(settings: Settings) -> None:
     """Raise `InputError` if the drone cannot hover, or if the task refuses these settings."""
     if not _stored.get():
-        check_hover(settings, settings.options.config or settings.options.conditions)
+        check_world(settings, settings.options.config or settings.options.conditions)
         TASKS.load(settings.options.task).check_challenge(settings)
 
 
-def check_hover(settings: Settings, source: object) -> None:
+def check_world(settings: Settings, source: object) -> None:
+    """Refuse conditions that the vehicle cannot feel, and a drone that cannot hover. Errors name `source`."""
+    for name in QUADROTOR.drags:
+        if getattr(settings.conditions, name) and name not in vehicle_of(settings.drone).drags:
+            raise InputError(f"{source}: {name} is only for the vehicles {options_for([QUADROTOR.name])}")
+    _check_hover(settings, source)
+
+
+def _check_hover(settings: Settings, source: object) -> None:
     """Refuse the drone as specified, or the one build that `airframe` fixes.
 
     Where each episode draws its own build, the weak ones are a part of the test, and the same for every controller.
@@ -41,9 +50,9 @@ def check_hover(settings: Settings, source: object) -> None:
     if conditions.airframe is not None and some_builds_cannot_hover(drone, conditions):
         from drone_sim.simulation.world import World
 
-        body = World(settings, [0], settings.arena.centre).bodies[0]
+        body = World(settings, [0], vehicle_of(drone).centre(settings.arena)).bodies[0]
         name = f"airframe {conditions.airframe}, with its mass_error and gain_error,"
-        builds[name] = [body["mass"] * drone.gravity / 2 / body[gain] for gain in ("left_gain", "right_gain")]
+        builds[name] = list(body["mass"] * drone.gravity / drone.rotors / body["gains"])
     for name, thrusts in builds.items():
         for thrust in thrusts:
             if not _within_reach(thrust, drone):

@@ -51,13 +51,15 @@ class RacerSections:
         for racer in self._racers:
             if not racer.external:
                 read = partial(self._parameters, racer)
-                parameters, sections = with_class(racer, self._options, self._options.task, read)
+                parameters, sections = with_class(racer, self._options, read)
                 racer = racer.model_copy(update={"parameters": parameters})
                 taken.update(sections)
             racers.append(racer)
         for name in self._config:
             if name not in taken and (source := _controller_of(name)):
-                with_class(Racer(name=name, source=source), self._options, None, partial(self._layered, [source, name]))
+                with_class(
+                    Racer(name=name, source=source), self._options, partial(self._layered, [source, name]), flies=False
+                )
         return racers
 
     @staticmethod

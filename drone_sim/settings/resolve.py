@@ -7,13 +7,16 @@ from typing import Any
 from drone_sim.errors import InputError, unknown
 from drone_sim.racers.names import name_racers
 from drone_sim.registry import TASKS
-from drone_sim.settings.defaults import default, presets
+from drone_sim.settings.defaults import default, of_vehicle, presets
 from drone_sim.settings.flyable import check_flyable
 from drone_sim.settings.racer_sections import RacerSections, config_section
-from drone_sim.settings.schema import Arena, Conditions, Course, Drone, Options, Settings
+from drone_sim.settings.schema import Arena, Conditions, Options, Settings
 from drone_sim.settings.section import SectionT, absolute, validate
 from drone_sim.settings.yaml_file import read_yaml
 from drone_sim.task import Task
+from drone_sim.vehicles.vehicle import options_for, vehicle_named
+
+SCALED = ("wind", "gust", "drag", "rotor_drag", "frame_drag")  # the conditions that are forces
 
 
 def resolve(**arguments: Any) -> Settings:
@@ -30,7 +33,7 @@ def resolve_over(recorded: Settings | None, arguments: Mapping[str, Any]) -> Set
     """With a `recorded` flight, its terms stand in for the shipped defaults, and none of its files is read again."""
     given = {name: value for name, value in arguments.items() if value not in (None, "", [])}
     if recorded:
-        given = recorded.options.model_dump(include={"task", "seed", "preview", "duration"}) | given
+        given = recorded.options.model_dump(include={"task", "vehicle", "seed", "preview", "duration"}) | given
     file = absolute(given["config"]) if "config" in given else None
     config = read_yaml(file) if file else {}
     if config.get("config"):
@@ -48,9 +51,11 @@ def resolve_over(recorded: Settings | None, arguments: Mapping[str, Any]) -> Set
     validate(Options, shipped | from_file, file)
     options = validate(Options, shipped | from_file | given, "")
     task: type[Task] = TASKS.load(options.task)
+    vehicle = vehicle_named(options.vehicle)
+    _check_task_fits(task, options)
     usual: dict[str, Any] = {}
     conditions, courses = None, None
-    if recorded and recorded.options.task == options.task:
+    if recorded and (recorded.options.task, recorded.options.vehicle) == (options.task, options.vehicle):
         usual = recorded.model_dump(include={"drone", "arena"}) | {options.task: recorded.rules}
         if not options.conditions:
             conditions = recorded.conditions
@@ -73,20 +78,22 @@ def resolve_over(recorded: Settings | None, arguments: Mapping[str, Any]) -> Set
             raise InputError(f"{file}: {unknown('key', key, known)}")
 
     def section(model: type[SectionT], name: str) -> SectionT:
-        values = (default(name) or {}) | usual.get(name, {}) | config_section(config, name, file)
+        values = (default(name, options.vehicle) or {}) | usual.get(name, {}) | config_section(config, name, file)
         return validate(model, values, file, within=name)
 
     # A mistake in a section that this run does not use is still a mistake.
     for name in config.keys() & set(TASKS.names()):
         section(TASKS.load(name).Rules, name)
 
-    arena, rules = section(Arena, "arena"), section(task.Rules, options.task)
-    conditions = conditions or read_conditions(options.conditions or "", task.fixed_conditions(rules))
+    drone, arena, rules = section(vehicle.Drone, "drone"), section(Arena, "arena"), section(task.Rules, options.task)
+    conditions = conditions or read_conditions(
+        options.conditions or "", task.fixed_conditions(rules), options.vehicle, drone.mass
+    )
     if courses is None:
-        courses = [Course(name=name, layout=task.read_course(name, arena)) for name in options.course]
+        courses = [task.load_course(name, arena, vehicle) for name in options.course]
     settings = Settings(
         options=options.model_copy(update={"duration": options.duration or task.duration(rules, courses)}),
-        drone=section(Drone, "drone"),
+        drone=drone,
         arena=arena,
         conditions=validate(Conditions, conditions.model_dump() | changes, file, within="conditions"),
         rules=rules.model_dump(mode="json"),
@@ -97,13 +104,23 @@ def resolve_over(recorded: Settings | None, arguments: Mapping[str, Any]) -> Set
     return settings
 
 
+def _check_task_fits(task: type[Task], options: Options) -> None:
+    name = vehicle_named(options.vehicle).name
+    if name not in task.vehicles:
+        fitting = [each for each in TASKS.names() if name in TASKS.load(each).vehicles]
+        raise InputError(
+            f"the task {options.task} is not for the vehicle {options.vehicle}. Its vehicles are "
+            f"{options_for(task.vehicles)}, and this one's tasks are {', '.join(fitting)}"
+        )
+
+
 def resolve_world(task: str, **arguments: Any) -> Settings:
     """Settings for a caller that flies the drone itself, such as a Gymnasium environment."""
     return resolve(task=task, controller="external:agent", **arguments)
 
 
-def read_conditions(name: str, fixed: Mapping[str, Any]) -> Conditions:
-    """A preset or a file, laid over `calm` and what the task fixes."""
+def read_conditions(name: str, fixed: Mapping[str, Any], vehicle: str, mass: float) -> Conditions:
+    """A preset or a file, laid over `calm` and what the task fixes. A preset is fitted to the vehicle and its mass."""
     known = presets("conditions")
     path = known.get(name.strip().lower(), absolute(name))
     if not path.exists() and not path.suffix:
@@ -111,4 +128,8 @@ def read_conditions(name: str, fixed: Mapping[str, Any]) -> Conditions:
     values = read_yaml(path) if path != known["calm"] else {}
     if list(values) == ["conditions"] and isinstance(values["conditions"], dict):
         values = values["conditions"]  # the same section as in a config file
+    if name.strip().lower() in known:
+        values |= of_vehicle(vehicle).get("presets", {}).get(path.stem, {})
+        scale = mass / float(of_vehicle(vehicle).get("preset_mass", mass))
+        values |= {key: scale * float(values[key]) for key in SCALED if key in values}
     return validate(Conditions, read_yaml(known["calm"]) | dict(fixed) | values, path)

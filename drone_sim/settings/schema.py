@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, SerializeAsAny, field_validator, model_validator
 
 from drone_sim.settings.section import CommaList, Name, OneOrMany, Section, UserPath, Whole
 from drone_sim.units import TICK, ticks
@@ -19,12 +19,15 @@ class Options(Section):
     """The launch arguments, the simulator's parameters and the command-line options."""
 
     task: Name = Field(description="what to fly for")
+    vehicle: Name = Field("planar", description="planar, quadrotor or crazyflie")
     controller: Annotated[list[str], CommaList] = Field(
         max_length=MAX_RACERS,
         description="who flies, separated by commas: names, policy files, Python files or external:NAME",
     )
     seed: Whole = Field(ge=0, le=MAX_SEED, description="draws the course and the conditions")
-    course: Annotated[list[str], OneOrMany] = Field(description="a YAML or CSV course, in place of a random one")
+    course: Annotated[list[str], OneOrMany] = Field(
+        description="a YAML or CSV file, or a shipped course, in place of a random one"
+    )
     preview: Whole = Field(ge=1, le=MAX_PREVIEW, description="how many waypoints a controller sees")
     duration: float | None = Field(
         ge=TICK / 2, le=MAX_DURATION, description="simulated seconds; the task's own length if unset"
@@ -42,6 +45,10 @@ class Options(Section):
 
 
 class Drone(Section):
+    """The planar drone's parameters."""
+
+    rotors: ClassVar[int] = 2
+
     gravity: float = Field(ge=0, le=1e3, description="m/s²")
     mass: float = Field(ge=1e-3, le=1e4, description="kg")
     arm: float = Field(ge=1e-3, le=1e2, description="m from the centre to a rotor")
@@ -58,11 +65,46 @@ class Drone(Section):
     @property
     def hover_thrust(self) -> float:
         """N that each rotor gives to hold the drone still."""
-        return self.mass * self.gravity / 2
+        return self.mass * self.gravity / self.rotors
+
+    def turning(self, thrust: float) -> tuple[float, ...]:
+        """The angular acceleration about each axis, in rad/s², that `thrust` N from one rotor gives."""
+        return (thrust * self.arm / self.inertia,)
+
+
+def _three(value: Any) -> Any:
+    if not isinstance(value, list | tuple) or len(value) != 3:
+        raise ValueError("a quadrotor has three moments of inertia, about x, y and z, as in [0.001, 0.001, 0.0017]")
+    return value
+
+
+Moment = Annotated[float, Field(ge=1e-7, le=1e6)]
+
+
+class QuadrotorDrone(Drone):
+    """A quadrotor's parameters."""
+
+    rotors: ClassVar[int] = 4
+
+    inertia: Annotated[tuple[Moment, Moment, Moment], BeforeValidator(_three)] = Field(  # type: ignore[assignment]
+        description="kg·m² about the body's x, y and z"
+    )
+    torque_ratio: float = Field(gt=0, le=10, description="m; a rotor's torque about z for each newton of its thrust")
+
+    @model_validator(mode="after")
+    def _rigid(self) -> "QuadrotorDrone":
+        # A flat body has one moment equal to the sum of the others, and measured ones stray a little beyond that.
+        if 2 * max(self.inertia) > 1.25 * sum(self.inertia):
+            raise ValueError("no body has this inertia: one moment is far above the sum of the other two")
+        return self
+
+    def turning(self, thrust: float) -> tuple[float, ...]:
+        levers = self.arm * 0.5**0.5, self.arm * 0.5**0.5, self.torque_ratio
+        return tuple(thrust * lever / moment for lever, moment in zip(levers, self.inertia, strict=True))
 
 
 class Arena(Section):
-    half_width: float = Field(ge=1, le=1e4, description="m; x runs from -half_width to half_width")
+    half_width: float = Field(ge=1, le=1e4, description="m; x runs from -half_width to half_width, and so does y")
     height: float = Field(ge=2, le=1e4, description="m; z runs from 0 to height")
     respawn_wait: float = Field(ge=0, le=MAX_DURATION, description="seconds that a crashed drone sits out")
 
@@ -76,6 +118,8 @@ class Conditions(Section):
     gust: float = Field(ge=0, le=1e3, description="N; standard deviation on each axis")
     gust_time: float = Field(gt=0, description="s; the gusts' correlation time")
     drag: float = Field(ge=0, le=10, description="N·s/m")
+    rotor_drag: float = Field(0.0, ge=0, le=10, description="N·s/m within the plane of a quadrotor's rotors")
+    frame_drag: float = Field(0.0, ge=0, le=10, description="N·s²/m², by the square of a quadrotor's speed")
     mass_error: float = Field(ge=0, lt=1, description="the mass is uniform within ± this share")
     gain_error: float = Field(ge=0, lt=1, description="each rotor's gain is uniform within ± this share")
     airframe: Whole | None = Field(
@@ -108,11 +152,14 @@ class Racer(Section):
 class Course(Section):
     name: str
     layout: Any = Field(description="what the task read from the course's file")
+    start: tuple[float, ...] | None = Field(None, description="m; where the drone spawns, if not the task's own place")
+    rules: dict[str, Any] = Field(default_factory=dict, description="the task's settings that this course changes")
 
     @property
     def digest(self) -> str:
         """The same for the same layout, whatever the file's name, form or spelling of numbers."""
-        plain = json.loads(json.dumps(self.layout), parse_int=float, parse_float=lambda text: float(text) + 0.0)
+        content = [self.layout, self.start, self.rules] if self.start or self.rules else self.layout
+        plain = json.loads(json.dumps(content), parse_int=float, parse_float=lambda text: float(text) + 0.0)
         return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -120,12 +167,17 @@ class Settings(Section):
     """Everything that decides a run, resolved. Results and bags hold a copy."""
 
     options: Options
-    drone: Drone
+    drone: SerializeAsAny[Drone]
     arena: Arena
     conditions: Conditions
     rules: dict[str, Any] = Field(description="the task's own settings")
     courses: list[Course]
     racers: list[Racer]
+
+    @field_validator("drone", mode="before")
+    @classmethod
+    def _own_kind(cls, drone: Any) -> Any:
+        return QuadrotorDrone.model_validate(drone) if isinstance(drone, dict) and "torque_ratio" in drone else drone
 
     @property
     def ticks(self) -> int:

@@ -32,7 +32,7 @@ class EffortMeter:
 
 
 @light_kernel
-def add_effort(efforts: np.ndarray, i: int, thrusts: tuple[float, ...]) -> None:
+def add_effort(efforts: np.ndarray, i: int, thrusts: np.ndarray) -> None:
     """Count one tick of drone `i`. `efforts` is an `EffortMeter`'s."""
     effort = efforts[i]
     for thrust in thrusts:

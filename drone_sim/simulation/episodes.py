@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from drone_sim.controller import Observation
+from drone_sim.controller import OBSERVATIONS, Observation
 from drone_sim.registry import TASKS
 from drone_sim.settings.schema import Course, Settings
 from drone_sim.simulation.simulator import Simulator, Verdicts
@@ -21,8 +21,9 @@ class Episodes:
         task: type[Task] = TASKS.load(settings.options.task)
         self.task = task(settings, seeds, courses)
         verdicts = Verdicts(self.task.standings["wait"], self.task.standings["finished"])
-        self._simulator = Simulator(settings, task, seeds, verdicts)
+        self._simulator = Simulator(settings, task, seeds, courses, verdicts)
         self.world, self.effort = self._simulator.world, self._simulator.effort
+        self._observation = OBSERVATIONS[self.task.vehicle.name]
         self.tick, self._last_tick = 0, settings.ticks
         self.flying = np.ones(len(seeds), bool)
         self._mark_flying = BoundKernel(_mark_flying, verdicts, self.flying)
@@ -32,10 +33,10 @@ class Episodes:
         sensed = self.task.sense()
         if self.task.aimed:
             sensed = sensed | {"aim": self._simulator.aims.copy()}
-        return Observation(self.tick, self._simulator.measured.states.copy(), self.flying.copy(), sensed)
+        return self._observation(self.tick, self._simulator.measured.states.copy(), self.flying.copy(), sensed)
 
     def step(self, commands: np.ndarray) -> None:
-        """One tick under (N, 2) thrusts in N, or (N, 3) with each sensor's aim."""
+        """One tick under (N, rotors) thrusts in N, perhaps with one more column for each sensor's aim."""
         self._simulator.step(commands)
         self.tick += 1
         self._judge()

@@ -5,18 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drone_sim.settings.schema import Settings
+from drone_sim.settings.schema import Course, Settings
 from drone_sim.simulation.effort import EffortMeter, add_effort
 from drone_sim.simulation.tick import compile_tick
-from drone_sim.simulation.world import LIE_STILL, Drones, World, measure
-from drone_sim.support.jit import BoundKernel, light_kernel
+from drone_sim.simulation.world import LIE_STILL, Drones, World, measure, true_state
+from drone_sim.support.jit import BoundKernel, Record, light_kernel
 from drone_sim.support.maths import put
 from drone_sim.task import Task
-from drone_sim.vehicles.planar.odometry import WIRE_SIZE, decode, encode
-from drone_sim.vehicles.planar.physics import load, store
-from drone_sim.vehicles.planar.state import LEFT, RIGHT, ROTOR_NAMES, STATE_NAMES, State
+from drone_sim.vehicles.kernels import decode, encode
+from drone_sim.vehicles.model import WIRE_SIZE, State
 
-AIM = len(ROTOR_NAMES)  # the column of a command that follows the thrusts
 _tick = compile_tick()
 
 
@@ -30,55 +28,58 @@ class Verdicts(NamedTuple):
 class Odometry(NamedTuple):
     """N states on their way to a subscriber."""
 
-    wires: np.ndarray  # (N, 7) as a message carries them
-    states: np.ndarray  # (N, 6) as they are decoded from it
+    wires: np.ndarray  # (N, 13) as a message carries them
+    states: np.ndarray  # (N, columns) as they are decoded from it
 
     @classmethod
-    def blank(cls, count: int) -> "Odometry":
-        return cls(np.zeros((count, WIRE_SIZE)), np.zeros((count, len(STATE_NAMES))))
+    def like(cls, states: np.ndarray) -> "Odometry":
+        return cls(np.zeros((len(states), WIRE_SIZE)), np.zeros_like(states))
 
 
 class Simulator:
     """`truth` and `measured` are rewritten on each tick."""
 
-    def __init__(self, settings: Settings, task: type[Task], seeds: Sequence[int], verdicts: Verdicts) -> None:
+    def __init__(
+        self, settings: Settings, task: type[Task], seeds: Sequence[int], courses: Sequence[Course], verdicts: Verdicts
+    ) -> None:
         count, exact = len(seeds), settings.conditions.calm
-        self.world = World(settings, seeds, task.spawn(settings))
+        self.world = World(settings, seeds, task.spawns(settings, courses))
         self.effort = EffortMeter(settings.drone, count)
         self.aims = np.array(task.start_aims(seeds), float)  # (N,) rad
-        self.truth = Odometry.blank(count)
-        self.measured = self.truth if exact else Odometry.blank(count)
+        self.truth = Odometry.like(self.world.states)
+        self.measured = self.truth if exact else Odometry.like(self.world.states)
         self._aimed, self._verdicts = task.aimed, verdicts
-        self._thrusts = np.zeros((count, AIM))
+        self._thrusts = np.zeros((count, settings.drone.rotors))
         outputs = self.truth, self.measured, exact
         _report_all(self.world.drones, *outputs)
         self._step = BoundKernel(_step_all, self.world.drones, self._thrusts, verdicts, self.effort.efforts, *outputs)
 
     def step(self, commands: np.ndarray) -> None:
-        """One tick under (N, 2) thrusts in N, or (N, 3) with each sensor's aim in rad, which NaN leaves as it is."""
-        if commands.shape[1] == AIM:
+        """One tick under (N, rotors) thrusts in N. One more column aims each sensor, in rad, unless it is NaN."""
+        aim = self._thrusts.shape[1]
+        if commands.shape[1] == aim:
             self._thrusts[...] = commands
         else:
-            self._thrusts[...] = commands[:, :AIM]
+            self._thrusts[...] = commands[:, :aim]
             if self._aimed:
                 flying = (self._verdicts.waits | self._verdicts.finished) == 0
-                self.aims = np.where(flying & ~np.isnan(commands[:, AIM]), commands[:, AIM], self.aims)
+                self.aims = np.where(flying & ~np.isnan(commands[:, aim]), commands[:, aim], self.aims)
         self._step()
 
 
 @light_kernel
-def _send(odometry: Odometry, i: int, state: State) -> None:
-    wire = encode(state)
+def _send(odometry: Odometry, i: int, body: Record, state: State) -> None:
+    wire = encode(body, state)
     put(odometry.wires[i], 0, wire)
-    store(odometry.states[i], decode(wire))
+    put(odometry.states[i], 0, decode(body, wire))
 
 
 @light_kernel
 def _report_all(drones: Drones, truth: Odometry, measured: Odometry, exact: bool) -> None:
     for i in range(len(drones.states)):
-        _send(truth, i, load(drones.states[i]))
+        _send(truth, i, drones.bodies[i], true_state(drones, i))
         if not exact:
-            _send(measured, i, measure(drones, i))
+            _send(measured, i, drones.bodies[i], measure(drones, i))
 
 
 @light_kernel
@@ -92,10 +93,10 @@ def _step_all(
     exact: bool,
 ) -> None:
     for i in range(len(commands)):
-        thrusts, wait = (commands[i, LEFT], commands[i, RIGHT]), verdicts.waits[i] + LIE_STILL * verdicts.finished[i]
+        thrusts, wait = commands[i], verdicts.waits[i] + LIE_STILL * verdicts.finished[i]
         if wait == 0:
             add_effort(efforts, i, thrusts)
         seen = _tick(drones, None, None, i, thrusts, wait, not exact)
-        _send(truth, i, load(drones.states[i]))
+        _send(truth, i, drones.bodies[i], true_state(drones, i))
         if not exact:
-            _send(measured, i, seen)
+            _send(measured, i, drones.bodies[i], seen)

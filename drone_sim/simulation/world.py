@@ -2,33 +2,34 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from drone_sim.settings.schema import Conditions, Settings
+from drone_sim.settings.schema import Settings
 from drone_sim.support import streams
 from drone_sim.support.jit import Record, kernel, light_kernel
-from drone_sim.support.maths import lagged
+from drone_sim.support.maths import lagged, put
 from drone_sim.support.rng import normal_pair, signed, uniform
 from drone_sim.units import TICK
-from drone_sim.vehicles.planar.physics import MODEL_FIELDS, clip_thrust, hover_thrust, load, nominal_models, step, store
-from drone_sim.vehicles.planar.state import LEFT, RIGHT, ROTOR_NAMES, STATE_NAMES, State, Thrusts
+from drone_sim.vehicles.kernels import add_noise, at_rest, draw_direction, load, step
+from drone_sim.vehicles.model import State, clip_thrust, hover_thrust
+from drone_sim.vehicles.vehicle import Vehicle, nominal_models, vehicle_of
 
 RESPAWN, LIE_STILL = 1, 2  # a wait of 1 puts a drone back at its spawn, and any longer one holds it where it is
-COMMAND = len(STATE_NAMES)  # the column of `past` at which the command follows the state
+# The draws of the airframe's stream. Rotors after the second come last, so that they leave the wind's draws alone.
+MASS_DRAW, GAIN_DRAWS, FORCE_DRAW, DIRECTION_DRAWS = 0, (1, 2, 6, 7), 3, 4
 
-BODY = np.dtype(
-    [
-        *MODEL_FIELDS,  # the true build, and the air on this tick
-        ("left", float),  # N that the rotor gives now, before its gain
-        ("right", float),
-        ("steady_x", float),  # N of steady wind
-        ("steady_z", float),
-        ("gust_x", float),  # N of gust on this tick
-        ("gust_z", float),
-        ("spawn_x", float),  # m
-        ("spawn_z", float),
+
+def _body_fields(vehicle: Vehicle) -> list[tuple]:
+    """What a body has besides a model's fields, which hold its true build and the air on this tick."""
+    axes = len(vehicle.axes)
+    return [
+        ("thrusts", float, len(vehicle.rotor_names)),  # N that each rotor gives now, before its gain
+        ("steady", float, axes),  # N of steady wind
+        ("gusting", float, axes),  # N of gust on this tick
+        ("spawn", float, axes),  # m
         ("nominal_mass", float),  # kg, as specified
         ("hover", float),  # N from each rotor that hold the nominal drone still
         ("wind", float),  # N; the strongest steady wind that a seed may draw
@@ -47,15 +48,16 @@ BODY = np.dtype(
         ("observation_delay", int),  # ticks
         ("command_delay", int),  # ticks
     ]
-)
 
 
 class Drones(NamedTuple):
     """N drones, as kernels take them."""
 
-    bodies: np.ndarray  # (N,) of BODY
-    states: np.ndarray  # (N, 6); the truth
-    past: np.ndarray  # (N, slots, 8); a ring for both delays, with a state and then a command in each slot
+    bodies: np.ndarray  # (N,) records; each is a model too
+    states: np.ndarray  # (N, columns); the truth
+    past: (
+        np.ndarray
+    )  # (N, slots, columns + rotors); a ring for both delays, with a state and then a command in each slot
 
 
 def kept_per_tick(time_constant: float) -> float:
@@ -63,42 +65,34 @@ def kept_per_tick(time_constant: float) -> float:
     return math.exp(-TICK / time_constant) if time_constant > 0 else 0.0
 
 
-def noise_levels(conditions: Conditions) -> np.ndarray:
-    """(6,) the standard deviation of each column of a measured state."""
-    position, velocity = conditions.position_noise, conditions.velocity_noise
-    pitch, rate = math.radians(conditions.pitch_noise_deg), math.radians(conditions.pitch_rate_noise_deg)
-    return np.array([position, position, pitch, velocity, velocity, rate])
-
-
 class World:
     """Each drone draws its air and its build from its own seed."""
 
-    def __init__(self, settings: Settings, seeds: Sequence[int] | np.ndarray, spawn: Sequence[float]) -> None:
-        """`spawn` is where the drones start and come back, in metres."""
-        conditions, count = settings.conditions, len(seeds)
-        bodies = nominal_models(settings.drone, count, BODY)
-        for name in ("wind", "gust", "drag", "mass_error", "gain_error", "observation_delay", "command_delay"):
+    def __init__(self, settings: Settings, seeds: Sequence[int] | np.ndarray, spawn: ArrayLike) -> None:
+        """`spawn` is where the drones start and come back, in metres: one point for all, or one for each."""
+        conditions, count, vehicle = settings.conditions, len(seeds), vehicle_of(settings.drone)
+        bodies = nominal_models(settings.drone, count, _body_fields(vehicle))
+        copied = ("wind", "gust", "mass_error", "gain_error", "position_noise", "velocity_noise", *vehicle.drags)
+        for name in (*copied, "observation_delay", "command_delay"):
             bodies[name] = getattr(conditions, name)
-        position, _, pitch, velocity, _, rate = noise_levels(conditions)
-        bodies["position_noise"], bodies["velocity_noise"] = position, velocity
-        bodies["pitch_noise"], bodies["pitch_rate_noise"] = pitch, rate
+        bodies["pitch_noise"] = math.radians(conditions.pitch_noise_deg)
+        bodies["pitch_rate_noise"] = math.radians(conditions.pitch_rate_noise_deg)
         bodies["gust_kept"] = kept_per_tick(conditions.gust_time)
         bodies["thrust_kept"] = kept_per_tick(conditions.motor_lag)
         bodies["airframe"] = -1 if conditions.airframe is None else conditions.airframe
-        bodies["nominal_mass"] = settings.drone.mass
-        bodies["spawn_x"], bodies["spawn_z"] = spawn
-        slots = max(conditions.observation_delay, conditions.command_delay) + 1
-        past = np.zeros((count, slots, COMMAND + len(ROTOR_NAMES)))
-        self.drones = Drones(bodies, np.zeros((count, len(STATE_NAMES))), past)
+        bodies["nominal_mass"], bodies["spawn"] = settings.drone.mass, spawn
+        slots, columns = max(conditions.observation_delay, conditions.command_delay) + 1, len(vehicle.state_names)
+        past = np.zeros((count, slots, columns + len(vehicle.rotor_names)))
+        self.drones = Drones(bodies, np.zeros((count, columns)), past)
         self.bodies, self.states, self.past = self.drones
         _begin_all(self.drones, np.asarray(seeds, np.int64))
 
     def step(self, commands: np.ndarray, waits: np.ndarray) -> None:
-        """One tick with no referee, under (N, 2) thrusts in N. `waits` (N,) is the ticks until each respawn."""
+        """One tick with no referee, under (N, rotors) thrusts in N. `waits` (N,) is the ticks until each respawn."""
         _advance_all(self.drones, commands, waits)
 
     def measure(self) -> np.ndarray:
-        """The (N, 6) states as the drones' sensors report them: late and noisy."""
+        """The (N, columns) states as the drones' sensors report them: late and noisy."""
         return _measure_all(self.drones)
 
 
@@ -110,30 +104,36 @@ def begin(drones: Drones, i: int, seed: int) -> None:
     body.mass = body.nominal_mass
     body.hover = hover_thrust(body)
     airframe = seed if body.airframe < 0 else body.airframe
-    body.mass *= 1.0 + body.mass_error * signed(airframe, streams.AIRFRAME, 0)
-    body.left_gain = 1.0 + body.gain_error * signed(airframe, streams.AIRFRAME, 1)
-    body.right_gain = 1.0 + body.gain_error * signed(airframe, streams.AIRFRAME, 2)
-    force, direction = body.wind * uniform(seed, streams.AIRFRAME, 3), math.pi * signed(seed, streams.AIRFRAME, 4)
-    body.steady_x, body.steady_z = force * math.cos(direction), force * math.sin(direction)
-    gust_x, gust_z = normal_pair(seed, streams.GUST, 0)
-    body.gust_x, body.gust_z = body.gust * gust_x, body.gust * gust_z
-    place(drones, i, _spawn_state(body))
+    body.mass *= 1.0 + body.mass_error * signed(airframe, streams.AIRFRAME, MASS_DRAW)
+    for rotor in range(len(body.gains)):
+        body.gains[rotor] = 1.0 + body.gain_error * signed(airframe, streams.AIRFRAME, GAIN_DRAWS[rotor])
+    force = body.wind * uniform(seed, streams.AIRFRAME, FORCE_DRAW)
+    for axis, share in enumerate(draw_direction(body, seed, DIRECTION_DRAWS)):
+        body.steady[axis], body.gusting[axis] = force * share, 0.0
+    if body.gust > 0.0:
+        _renew_gust(body, 0.0, body.gust)
+    place(drones, i, at_rest(body, body.spawn))
+
+
+@light_kernel
+def _renew_gust(body: Record, kept: float, scale: float) -> None:
+    """Keep a share of the gust, and add this tick's draw with a standard deviation of `scale` N."""
+    gusting, pairs = body.gusting, (len(body.gusting) + 1) // 2
+    for pair in range(pairs):
+        draws = normal_pair(body.seed, streams.GUST, pairs * body.tick + pair)
+        for axis in range(2 * pair, min(2 * pair + 2, len(gusting))):
+            gusting[axis] = kept * gusting[axis] + scale * draws[axis % 2]
 
 
 @light_kernel
 def place(drones: Drones, i: int, state: State) -> None:
     """Put drone `i` in a state, with its rotors at hover thrust and nothing older in its delays."""
     body, past = drones.bodies[i], drones.past
-    store(drones.states[i], state)
-    body.left = body.right = body.hover
+    put(drones.states[i], 0, state)
     for slot in range(past.shape[1]):
-        store(past[i, slot], state)
-        past[i, slot, COMMAND + LEFT] = past[i, slot, COMMAND + RIGHT] = body.hover
-
-
-@light_kernel
-def _spawn_state(body: Record) -> State:
-    return body.spawn_x, body.spawn_z, 0.0, 0.0, 0.0, 0.0
+        put(past[i, slot], 0, state)
+        for rotor in range(len(body.thrusts)):
+            body.thrusts[rotor] = past[i, slot, len(state) + rotor] = body.hover
 
 
 @light_kernel
@@ -142,41 +142,43 @@ def _slot(past: np.ndarray, tick: int) -> int:
 
 
 @light_kernel
-def advance(drones: Drones, i: int, thrusts: Thrusts, wait: int) -> None:
-    """Move drone `i` on by a tick. With a `wait`, the ticks until its respawn, it lies still while the air moves on."""
-    body, states, past = drones.bodies[i], drones.states, drones.past
-    body.wind_x, body.wind_z = body.steady_x + body.gust_x, body.steady_z + body.gust_z
+def advance(drones: Drones, i: int, thrusts: Any, wait: int) -> None:
+    """Move drone `i` on by a tick, under a thrust in N for each rotor.
+
+    With a `wait`, the ticks until its respawn, it lies still while the air moves on.
+    """
+    body, past = drones.bodies[i], drones.past
+    state = load(body, drones.states[i])
+    for axis in range(len(body.air)):
+        body.air[axis] = body.steady[axis] + body.gusting[axis]
     if wait == 0:
         now, due = _slot(past, body.tick), _slot(past, body.tick - body.command_delay)
-        past[i, now, COMMAND + LEFT] = clip_thrust(thrusts[LEFT], body)
-        past[i, now, COMMAND + RIGHT] = clip_thrust(thrusts[RIGHT], body)
-        body.left = lagged(body.left, past[i, due, COMMAND + LEFT], body.thrust_kept)
-        body.right = lagged(body.right, past[i, due, COMMAND + RIGHT], body.thrust_kept)
-        store(states[i], step(load(states[i]), body.left, body.right, body, TICK))
+        for rotor in range(len(body.thrusts)):
+            past[i, now, len(state) + rotor] = clip_thrust(thrusts[rotor], body)
+            body.thrusts[rotor] = lagged(body.thrusts[rotor], past[i, due, len(state) + rotor], body.thrust_kept)
+        state = step(body, state, body.thrusts, TICK)
+        put(drones.states[i], 0, state)
     elif wait == RESPAWN:
-        place(drones, i, _spawn_state(body))
+        state = at_rest(body, body.spawn)
+        place(drones, i, state)
     body.tick += 1
-    store(past[i, _slot(past, body.tick)], load(states[i]))
+    put(past[i, _slot(past, body.tick)], 0, state)
     if body.gust > 0.0:
-        push_x, push_z = normal_pair(body.seed, streams.GUST, body.tick)
-        scale = body.gust * math.sqrt(1.0 - body.gust_kept**2)
-        body.gust_x = body.gust_kept * body.gust_x + scale * push_x
-        body.gust_z = body.gust_kept * body.gust_z + scale * push_z
+        _renew_gust(body, body.gust_kept, body.gust * math.sqrt(1.0 - body.gust_kept**2))
+
+
+@light_kernel
+def true_state(drones: Drones, i: int) -> State:
+    return load(drones.bodies[i], drones.states[i])
 
 
 @light_kernel
 def measure(drones: Drones, i: int) -> State:
     """The state of drone `i` as its sensors report it: late and noisy."""
     body, past = drones.bodies[i], drones.past
-    x, z, pitch, vx, vz, rate = load(past[i, _slot(past, body.tick - body.observation_delay)])
-    if body.position_noise + body.velocity_noise + body.pitch_noise + body.pitch_rate_noise > 0.0:
-        a, b = normal_pair(body.seed, streams.NOISE, 3 * body.tick)
-        x, z = x + body.position_noise * a, z + body.position_noise * b
-        a, b = normal_pair(body.seed, streams.NOISE, 3 * body.tick + 1)
-        vx, vz = vx + body.velocity_noise * a, vz + body.velocity_noise * b
-        a, b = normal_pair(body.seed, streams.NOISE, 3 * body.tick + 2)
-        pitch, rate = pitch + body.pitch_noise * a, rate + body.pitch_rate_noise * b
-    return x, z, pitch, vx, vz, rate
+    state = load(body, past[i, _slot(past, body.tick - body.observation_delay)])
+    noisy = body.position_noise + body.velocity_noise + body.pitch_noise + body.pitch_rate_noise > 0.0
+    return add_noise(body, state) if noisy else state
 
 
 @light_kernel
@@ -188,12 +190,12 @@ def _begin_all(drones: Drones, seeds: np.ndarray) -> None:
 @light_kernel
 def _advance_all(drones: Drones, commands: np.ndarray, waits: np.ndarray) -> None:
     for i in range(len(waits)):
-        advance(drones, i, (commands[i, LEFT], commands[i, RIGHT]), waits[i])
+        advance(drones, i, commands[i], waits[i])
 
 
 @kernel
 def _measure_all(drones: Drones) -> np.ndarray:
     measured = np.empty_like(drones.states)
     for i in range(len(measured)):
-        store(measured[i], measure(drones, i))
+        put(measured[i], 0, measure(drones, i))
     return measured

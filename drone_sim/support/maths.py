@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from drone_sim.support.jit import kernel
+from drone_sim.support.jit import kernel, light_kernel
 
 
 @kernel
@@ -24,7 +24,7 @@ def lagged(value: float, target: float, kept: float) -> float:
     return target + kept * (value - target)
 
 
-@kernel
+@light_kernel
 def put(row: np.ndarray, start: int, values: tuple[float, ...]) -> None:
     """Write `values` into `row` from the column `start` on."""
     for k in range(len(values)):

@@ -8,7 +8,6 @@ import numpy as np
 from drone_sim.messages.readers import Joints, Status
 from drone_sim.scene import RacerFrame, Shape
 from drone_sim.units import TICK
-from drone_sim.vehicles.planar.state import pitch_of
 
 
 def racer_frame(
@@ -21,12 +20,13 @@ def racer_frame(
     note: str,
 ) -> RacerFrame:
     """The arguments are as `messages.readers` gives them, or None where a topic has had no message yet."""
-    x, z, qy, qw, forward, upward, _ = wire
+    x, y, z, qx, qy, qz, qw, forward, left, upward, *_ = wire
     return RacerFrame(
         name=name,
-        pose=(x, z, pitch_of(qy, qw)),
-        speed=math.hypot(forward, upward),
-        thrust=(joints.left, joints.right) if joints else (0.0, 0.0),
+        position=(x, y, z),
+        attitude=(qx, qy, qz, qw),
+        speed=math.hypot(forward, left, upward),
+        thrust=joints.thrusts if joints else (),
         score=status.score,
         crashes=status.crashes,
         respawn_in=status.wait * TICK if status.phase == "waiting" else 0.0,

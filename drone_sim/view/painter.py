@@ -76,7 +76,7 @@ class Painter:
             backdrop.blit(self._text(line, 18, FAINT), (self._panel.left, self._panel.bottom - 18 * unit * row))
 
     def _pixel(self, point: Point) -> pygame.Vector2:
-        x, z = point
+        x, *_, z = point
         return pygame.Vector2(self._field.centerx + x * self._scale, self._field.bottom - z * self._scale)
 
     def _text(self, words: str, size: float, colour: art.Rgb = INK) -> pygame.Surface:
@@ -112,7 +112,7 @@ class Painter:
             )
 
     def _drone(self, surface: pygame.Surface, racer: RacerFrame, colour: art.Rgb, *, named: bool) -> None:
-        (x, z, pitch), (left, right) = racer.pose, racer.thrust
+        (x, z, pitch), (left, right) = racer.pose, racer.thrust or (0.0, 0.0)
         place, span = self._pixel((x, z)), min(max(DRONE_SPAN * self._scale, 6), 60)
         place.update(
             min(max(place.x, self._field.left), self._field.right),

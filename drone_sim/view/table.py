@@ -28,7 +28,9 @@ def describe(document: dict[str, Any]) -> str:
         count = len(set(document.get("courses", {}).values()) or courses)
         seeds = f"{courses[0] if count == 1 else f'{count} courses'}, {seeds}"
     preview = f", preview {options['preview']}" if "waypoints" in TASKS.load(document["task"]).sensors else ""
-    return f"{document['task']}: {seeds}, {options['duration']:g} s{preview}, {describe_world(document['settings'])}"
+    vehicle = "" if options.get("vehicle", "planar") == "planar" else f" on the {options['vehicle']}"
+    world = describe_world(document["settings"])
+    return f"{document['task']}{vehicle}: {seeds}, {options['duration']:g} s{preview}, {world}"
 
 
 def ranking_rows(document: dict[str, Any]) -> list[dict[str, str]]:

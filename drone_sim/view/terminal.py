@@ -69,7 +69,7 @@ class Scoreboard:
             if len(frame.racers) <= 6:
                 lines.append(Text(f"   {racer.remarks()}", "red" if racer.respawn_in else "dim"))
             if racer.name == self._focus:
-                (x, z, pitch), (left_thrust, right_thrust) = racer.pose, racer.thrust
+                (x, z, pitch), (left_thrust, right_thrust) = racer.pose, racer.thrust or (0.0, 0.0)
                 tilt = math.degrees(math.remainder(pitch, math.tau))
                 lines.append(Text(f"   x {x:+5.1f}  z {z:4.1f}  pitch {tilt:+4.0f}°"))
                 lines.append(Text(f"   thrust {left_thrust:4.1f} {right_thrust:4.1f} N"))
@@ -89,10 +89,10 @@ class Scoreboard:
             for shape in racer.shapes if self._focus in ("", racer.name) else ():
                 style, (*_, opacity) = _style(shape.colour), shape.colour
                 if shape.kind == "lines":
-                    for (ax, az), (bx, bz) in zip(shape.points[::2], shape.points[1::2], strict=False):
+                    for (ax, *_, az), (bx, *_, bz) in zip(shape.points[::2], shape.points[1::2], strict=False):
                         for k in range(1, 9):
                             put((ax + (bx - ax) * k / 8, az + (bz - az) * k / 8), "·", style)
-                for x, z in shape.points if shape.kind in ("balloons", "dots") else ():
+                for x, *_, z in shape.points if shape.kind in ("balloons", "dots") else ():
                     for k in range(16 if shape.size > 1.2 * arena.height / rows else 0):
                         put(
                             (

@@ -16,7 +16,8 @@ from drone_sim.racers.names import name_racers
 from drone_sim.racers.runner import ControllerRunner, brief
 from drone_sim.settings.resolve import resolve
 from drone_sim.units import TICK
-from drone_sim.vehicles.planar.physics import nominal_models, step
+from drone_sim.vehicles.planar.physics import step
+from drone_sim.vehicles.vehicle import nominal_models
 
 SETTINGS = resolve(controller="pid")
 MODEL = nominal_models(SETTINGS.drone)[0]
@@ -29,7 +30,7 @@ def fresh_loop():
 
 def test_the_integral_removes_a_steady_push():
     loop, state, windy = fresh_loop(), REST, nominal_models(SETTINGS.drone)
-    windy["wind_x"] = 1.0
+    windy["air"] = 1.0, 0.0
     for _ in range(6000):
         state = step(state, *hold_velocity(loop, MODEL, state, 0.0, 0.0), windy[0], TICK)
     assert state[3] == pytest.approx(0, abs=1e-2)

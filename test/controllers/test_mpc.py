@@ -11,7 +11,8 @@ from drone_sim.evaluation.run import Episodes
 from drone_sim.racers.runner import ControllerRunner
 from drone_sim.settings.resolve import resolve
 from drone_sim.units import TICK
-from drone_sim.vehicles.planar.physics import nominal_models, step
+from drone_sim.vehicles.planar.physics import step
+from drone_sim.vehicles.vehicle import nominal_models
 
 SEEDS = [1_000_000, 1_000_001, 1_000_002, 1_000_003]
 STATE = (1.0, 9.0, 0.7, 6.0, -3.0, -5.0)
@@ -62,7 +63,7 @@ def write(tmp_path):
 @pytest.fixture
 def model():
     models = nominal_models(resolve(controller="mpc").drone)
-    models["wind_x"], models["left_gain"] = 0.8, 1.02
+    models["air"], models["gains"] = (0.8, 0.0), (1.02, 1.0)
     return models[0]
 
 

@@ -51,6 +51,7 @@ class Mpc(Autopilot):
     """The controller `mpc`. It keeps a plan for each drone; docs/mpc.md describes the method."""
 
     batched = True
+    vehicles = ("planar",)
     Parameters = MpcParameters
     tasks = ("race",)
 

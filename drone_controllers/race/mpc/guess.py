@@ -10,7 +10,8 @@ from drone_controllers.race.mpc.problem import FIRST_MULTIPLIER
 from drone_controllers.race.mpc.walls import fit_stop
 from drone_sim.support.jit import Record, kernel
 from drone_sim.units import TICK
-from drone_sim.vehicles.planar.physics import clip_thrust, load, step, store
+from drone_sim.vehicles.model import clip_thrust
+from drone_sim.vehicles.planar.physics import load, step, store
 from drone_sim.vehicles.planar.state import LEFT, PITCH, PITCH_RATE, RIGHT, VX, VZ, State, X, Z
 
 LEG_STEPS = 60  # the most steps that a new leg may take

@@ -2,6 +2,7 @@
 
 import os
 import signal
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
-from drone_sim.controller import Observation
+from drone_sim.controller import OBSERVATIONS
 from drone_sim.errors import ControllerError, InputError
 from drone_sim.messages import readers, topics
 from drone_sim.racers.faults import STARTING, allowance, failure
@@ -23,7 +24,7 @@ from drone_sim.ros import writers
 from drone_sim.ros.node import EVERY_TICK, FROM_ANYONE, ParticipantNode
 from drone_sim.ros.synchronizer import TickSynchronizer
 from drone_sim.settings.schema import Racer, Settings
-from drone_sim.vehicles.planar.odometry import decode, load_compiler
+from drone_sim.vehicles.vehicle import load_compiler, vehicle_of
 
 # Best effort: the simulator repeats a lost tick sooner than DDS would.
 ONLY_NEWEST = QoSProfile(depth=2, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -66,7 +67,8 @@ class ControllerNode(ParticipantNode):
                 f"start it with controller:=external:{self.racer}"
             )
         registered_name(self._source, settings.options.task)  # a policy must be for this task
-        self._settings = settings
+        self._settings, self._vehicle = settings, vehicle_of(settings.drone)
+        self._rotors = self._vehicle.rotor_joints
         self._reports = self.create_publisher(String, topics.REPORT, EVERY_TICK)
         self.report(state="loading")
         from_race = {k: v for k, v in racers[self.racer].parameters.items() if k not in self._overridden}
@@ -93,7 +95,7 @@ class ControllerNode(ParticipantNode):
             synchronizer.expect_as("aim", JointState, topics.JOINTS, _read_aim)
         for name, sensor in task.sensors.items():
             carrier = writers.CARRIERS[sensor.kind]
-            synchronizer.expect_as(name, carrier.type, name, carrier.read)
+            synchronizer.expect_as(name, carrier.type, name, partial(carrier.read, self._vehicle))
 
     def _is_whole(self, tick: int, parts: dict[str, Any]) -> bool:
         if topics.ODOM not in parts or topics.STATUS not in parts:
@@ -114,13 +116,13 @@ class ControllerNode(ParticipantNode):
             if self._flown != self._report.get("parameters"):
                 self.report(parameters=self._flown, since=tick)
             self._sensed |= {name: parts[name][None] for name in self._periods if name in parts}
-            observation = Observation(
+            observation = OBSERVATIONS[self._vehicle.name](
                 self._at,
-                np.array([decode(parts[topics.ODOM])]),
+                np.array([self._vehicle.decode(parts[topics.ODOM])]),
                 np.array([status.phase == "flying"]),
                 {name: reading.copy() for name, reading in self._sensed.items()},
             )
-            writers.fill_joints(self._answer, *self.controller_handle.command(observation)[0].tolist())
+            writers.fill_joints(self._answer, self._rotors, self.controller_handle.command(observation)[0].tolist())
             self._answer.header.stamp = writers.stamp(tick)
             self._tick, self._episode = tick, status.episode
             self.report(state="flying")
@@ -145,9 +147,8 @@ class ControllerNode(ParticipantNode):
         return SetParametersResult(successful=True)
 
     def callback_limit(self) -> float:
-        if not self._reports or isinstance(
-            self.controller_handle, ChildController
-        ):  # a child's handle times its own calls
+        # A child's handle times its own calls.
+        if not self._reports or isinstance(self.controller_handle, ChildController):
             return 0.0
         return allowance(self._settings.options, self._at)[1]
 

@@ -17,8 +17,7 @@ from drone_sim.settings.schema import Settings
 from drone_sim.simulation.episodes import outcome
 from drone_sim.task import Task
 from drone_sim.units import TICK_RATE
-from drone_sim.vehicles.planar.odometry import decode, load_compiler
-from drone_sim.vehicles.planar.outline import drone_outline
+from drone_sim.vehicles.vehicle import load_compiler, vehicle_of
 
 MARKER_PERIOD = 3  # ticks
 
@@ -39,10 +38,9 @@ class RefereeNode(ParticipantNode):
         if tick % MARKER_PERIOD or any(judge.tick != tick for judge in self._judges):
             return
         if self._markers.get_subscription_count():
-            width, height = self._settings.arena.half_width, self._settings.arena.height
-            corners = ((-width, 0.0), (width, 0.0), (width, height), (-width, height), (-width, 0.0))
+            edges = vehicle_of(self._settings.drone).field_edges(self._settings.arena)
             stamp = writers.stamp(tick)
-            field = writers.marker("race", Shape("field", "path", corners, 0.1, (0.6, 0.65, 0.7, 1.0)), stamp)
+            field = writers.marker("race", Shape("field", "lines", edges, 0.1, (0.6, 0.65, 0.7, 1.0)), stamp)
             racers = [marker for judge in self._judges for marker in judge.markers(stamp)]
             self._markers.publish(MarkerArray(markers=[field, *racers]))
 
@@ -79,7 +77,7 @@ class Judge:
                 settings = self._settings
                 self._task = self._kind(settings, [settings.options.seed], settings.courses)
                 self._episode, self._start = self._episode + 1, tick
-            self.tick, self._state = tick, decode(parts[topics.GROUND_TRUTH])
+            self.tick, self._state = tick, self._task.vehicle.decode(parts[topics.GROUND_TRUTH])
             aim = parts[topics.JOINTS].aim if self._kind.aimed else 0.0
             self._task.judge(tick - self._start, np.array([self._state]), np.array([aim]))
             self._refresh()
@@ -121,7 +119,7 @@ class Judge:
 
     def markers(self, stamp: Any) -> list[Marker]:
         """This racer's drone and scene, for RViz."""
-        outline = Shape("drone", "lines", drone_outline(*self._state[:3]), 0.15, self._colour)
+        outline = Shape("drone", "lines", self._task.vehicle.outline(self._state), 0.15, self._colour)
         drone = writers.marker(self._name, outline, stamp)
         for marker in self._drawn:
             marker.header.stamp = stamp

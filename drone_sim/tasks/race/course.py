@@ -1,55 +1,77 @@
-"""Course files: a list of waypoints that repeats when it runs out."""
+"""Course files: a list of waypoints that repeats when it runs out, and perhaps a start and a capture radius."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from drone_sim.errors import InputError
+from drone_sim.errors import InputError, unknown
 from drone_sim.settings import csv_file
-from drone_sim.settings.schema import Arena
+from drone_sim.settings.defaults import presets
+from drone_sim.settings.schema import Arena, Course
 from drone_sim.settings.section import Section, absolute, validate
 from drone_sim.settings.yaml_file import read_document
+from drone_sim.vehicles.vehicle import Vehicle
 
 MAX_WAYPOINTS = 500_000
-HINTS = {3: " (the drone flies in a plane, so there is no y)", 4: " (write a decimal point, not a comma)"}
+WHY_NOT = {  # for a point with too many or too few values, by the vehicle's axes and that count
+    (2, 3): " (the planar drone has no y; a course in three dimensions needs the vehicle quadrotor or crazyflie)",
+    (3, 2): " (a course with no y needs the vehicle planar)",
+}
 
 
-def _pair(value: Any) -> Any:
-    if isinstance(value, dict) and value.keys() == {"x", "z"}:
-        return value["x"], value["z"]
-    if isinstance(value, list) and len(value) == 2:
+def _point(axes: tuple[str, ...], value: Any) -> Any:
+    if isinstance(value, dict) and value.keys() == set(axes):
+        return [value[axis] for axis in axes]
+    if isinstance(value, list) and len(value) == len(axes):
         return value
-    hint = HINTS.get(len(value), "") if isinstance(value, list) else ""
-    got = f"{len(value)} values" if isinstance(value, list) else repr(value)[:40]
-    raise ValueError(f"a waypoint is [x, z], got {got}{hint}")
+    if not isinstance(value, list | dict):
+        raise ValueError(f"a point is [{', '.join(axes)}], got {repr(value)[:40]}")
+    hint = WHY_NOT.get((len(axes), len(value)), " (write a decimal point, not a comma)" * (len(value) > len(axes)))
+    got = f"{len(value)} values" if isinstance(value, list) else f"the keys {', '.join(value)[:40]}"
+    raise ValueError(f"a point is [{', '.join(axes)}], got {got}{hint}")
 
 
-class CourseFile(Section):
-    waypoints: list[Annotated[tuple[float, float], BeforeValidator(_pair)]] = Field(
-        min_length=1, max_length=MAX_WAYPOINTS, fail_fast=True
-    )
+@cache
+def _course_file(axes: tuple[str, ...]) -> Any:
+    """The schema of a course for a vehicle with these axes."""
+    point: Any = Annotated[tuple[float, ...], BeforeValidator(partial(_point, axes))]
+
+    class CourseFile(Section):
+        waypoints: list[point] = Field(min_length=1, max_length=MAX_WAYPOINTS, fail_fast=True)
+        start: point | None = None
+        capture_radius: float | None = Field(None, gt=0)
+
+    return CourseFile
 
 
-def _content(path: Path) -> Any:
+def _content(path: Path, axes: tuple[str, ...]) -> Any:
     """A table, a bare list and a mapping all come to the mapping."""
     if path.suffix.lower() not in csv_file.SUFFIXES and not isinstance(document := read_document(path), str):
         return {"waypoints": document} if isinstance(document, list) else document
-    return {"waypoints": csv_file.read_points(path, ("x", "z"))}
+    return {"waypoints": csv_file.read_points(path, axes)}
 
 
-def read_waypoints(name: str, arena: Arena) -> list[tuple[float, float]]:
-    path = absolute(name)
-    waypoints = validate(CourseFile, _content(path), path).waypoints
-    for number, (x, z) in enumerate(waypoints, 1):
-        if abs(x) > arena.half_width or not 0 <= z <= arena.height:
+def read_course(name: str, arena: Arena, vehicle: Vehicle) -> Course:
+    """`name` is a shipped course or a file."""
+    shipped = presets("courses")
+    path = shipped.get(name.strip().lower(), absolute(name))
+    if not path.exists() and not path.suffix and "/" not in name:
+        raise InputError(f"{unknown('course', name, shipped)}, or a YAML or CSV file")
+    file = validate(_course_file(vehicle.axes), _content(path, vehicle.axes), path)
+    for number, point in enumerate([file.start or vehicle.centre(arena), *file.waypoints]):
+        *level, up = point
+        if max(map(abs, level)) > arena.half_width or not 0 <= up <= arena.height:
             raise InputError(
-                f"{path}: waypoint {number}, [{x:g}, {z:g}], is outside the field, where x runs from "
-                f"{-arena.half_width:g} to {arena.half_width:g} and z from 0 to {arena.height:g}"
+                f"{path}: {f'waypoint {number}' if number else 'the start'}, [{', '.join(f'{v:g}' for v in point)}], "
+                f"is outside the field, which spans ±{arena.half_width:g} m in {' and '.join(vehicle.axes[:-1])} "
+                f"and 0 to {arena.height:g} m in z"
             )
-    return waypoints
+    rules = {"capture_radius": file.capture_radius} if file.capture_radius else {}
+    return Course(name=name, layout=file.waypoints, start=file.start, rules=rules)
 
 
 def reaches_all(waypoints: Sequence[Sequence[float]], radius: float) -> np.ndarray | None:

@@ -7,32 +7,18 @@ import math
 
 import numpy as np
 
-from drone_sim.settings.schema import Drone
-from drone_sim.support.jit import Record, kernel, records
-from drone_sim.support.maths import clip
+from drone_sim.support.jit import Record, kernel, light_kernel
 from drone_sim.units import TICK
+from drone_sim.vehicles.model import COMMON_FIELDS, clip_thrust
 from drone_sim.vehicles.planar.state import LEFT, PITCH, PITCH_RATE, RIGHT, VX, VZ, State, X, Z
 
 MODEL_FIELDS = [
-    ("gravity", float),  # m/s²
-    ("mass", float),  # kg
-    ("arm", float),  # m from the centre to a rotor
+    *COMMON_FIELDS,
     ("inertia", float),  # kg·m²
-    ("thrust_min", float),  # N, for one rotor
-    ("thrust_max", float),  # N
-    ("left_gain", float),  # the share of its commanded thrust that the rotor gives
-    ("right_gain", float),
-    ("drag", float),  # N·s/m
-    ("wind_x", float),  # N; the air's force on the drone
-    ("wind_z", float),  # N
+    ("gains", float, 2),  # the share of its commanded thrust that each rotor gives
+    ("air", float, 2),  # N; the wind's force on the drone
 ]
-MODEL = np.dtype(MODEL_FIELDS[::-1])  # reversed, since numba warns about a record that is a prefix of another
 Accelerations = tuple[float, float, float]  # along x and z in m/s², and of the pitch in rad/s²
-
-
-def nominal_models(drone: Drone, count: int = 1, dtype: np.dtype = MODEL) -> np.ndarray:
-    """`count` models of the drone as specified, in still air. `dtype` may have more fields, which are zeroed."""
-    return records(count, dtype, left_gain=1.0, right_gain=1.0, **drone.model_dump())
 
 
 @kernel
@@ -48,23 +34,18 @@ def store(row: np.ndarray, state: State) -> None:
 
 
 @kernel
-def clip_thrust(thrust: float, model: Record) -> float:
-    return clip(thrust, model.thrust_min, model.thrust_max)
+def at_rest(model: Record, point: np.ndarray) -> State:
+    """Level and still at a (2,) point."""
+    return point[X], point[Z], 0.0, 0.0, 0.0, 0.0
 
 
-@kernel
-def hover_thrust(model: Record) -> float:
-    """N that each rotor gives to hold the drone still."""
-    return 0.5 * model.mass * model.gravity
-
-
-@kernel
+@light_kernel
 def acceleration(state: State, left: float, right: float, model: Record) -> Accelerations:
     """Under thrusts, in N, that are already within range."""
     _, _, pitch, vx, vz, _ = state
-    left, right = left * model.left_gain, right * model.right_gain
-    ax = ((left + right) * math.sin(pitch) + model.wind_x - model.drag * vx) / model.mass
-    az = ((left + right) * math.cos(pitch) + model.wind_z - model.drag * vz) / model.mass - model.gravity
+    left, right = left * model.gains[LEFT], right * model.gains[RIGHT]
+    ax = ((left + right) * math.sin(pitch) + model.air[X] - model.drag * vx) / model.mass
+    az = ((left + right) * math.cos(pitch) + model.air[Z] - model.drag * vz) / model.mass - model.gravity
     return ax, az, (left - right) * model.arm / model.inertia
 
 
@@ -77,7 +58,7 @@ def integrate(state: State, accelerations: Accelerations, dt: float) -> State:
     return x + vx * dt, z + vz * dt, pitch + rate * dt, vx, vz, rate
 
 
-@kernel
+@light_kernel
 def step(state: State, left: float, right: float, model: Record, dt: float) -> State:
     """The state `dt` seconds on, under thrusts in N, which are clipped. The world's `dt` is always one `TICK`."""
     left, right = clip_thrust(left, model), clip_thrust(right, model)

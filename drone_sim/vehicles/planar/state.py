@@ -7,11 +7,12 @@ import math
 
 STATE_NAMES = ("x", "z", "pitch", "vx", "vz", "pitch_rate")  # m, m, rad, m/s, m/s, rad/s
 X, Z, PITCH, VX, VZ, PITCH_RATE = range(len(STATE_NAMES))
-State = tuple[float, float, float, float, float, float]  # inside kernels; outside, a row of an (N, 6) array
+State = tuple[float, ...]  # inside kernels; outside, a row of an (N, 6) array
 
 ROTOR_NAMES = ("left", "right")  # the left rotor is at -x when the drone is level
 LEFT, RIGHT = range(len(ROTOR_NAMES))
 Thrusts = tuple[float, float]  # N
+TORQUE_SIGNS = ((1, -1),)  # of each rotor's torque about y
 
 
 def pitch_of(qy: float, qw: float) -> float:

@@ -52,7 +52,7 @@ def test_mass_and_gains_fill_their_ranges():
 
 def test_an_airframe_fixes_the_build_but_not_the_wind():
     bodies = world_with(5, mass_error=0.1, wind=1, airframe=3).bodies
-    assert (len(set(bodies["mass"])), len(set(bodies["steady_x"]))) == (1, 5)
+    assert (len(set(bodies["mass"])), len(set(bodies["steady"][:, 0]))) == (1, 5)
 
 
 def test_the_rotors_lag_by_their_time_constant():
@@ -88,7 +88,7 @@ def test_the_air_does_not_depend_on_the_flight():
     for wait in range(30, 0, -1):
         hold(flying, 7, 3)
         crashed.step(np.zeros((1, 3)), np.array([wait]))
-    assert flying.bodies["wind_x"] == crashed.bodies["wind_x"] != 0
+    assert flying.bodies["air"][0, 0] == crashed.bodies["air"][0, 0] != 0
 
 
 def test_the_estimator_undoes_noise_and_delay_and_finds_the_mass():
@@ -104,9 +104,7 @@ def test_the_estimator_undoes_noise_and_delay_and_finds_the_mass():
         episodes.step(commands)
     assert (np.median(np.abs(estimated), (0, 1)) < 0.3 * np.median(np.abs(raw), (0, 1))).all()
     bodies = episodes.world.bodies
-    assert estimator.models["mass"] == pytest.approx(
-        2 * bodies["mass"] / (bodies["left_gain"] + bodies["right_gain"]), rel=0.02
-    )
+    assert estimator.models["mass"] == pytest.approx(2 * bodies["mass"] / bodies["gains"].sum(1), rel=0.02)
 
 
 def test_the_estimator_carries_a_racer_through_a_long_delay(write):

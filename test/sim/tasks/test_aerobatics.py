@@ -13,10 +13,14 @@ from drone_sim.racers.runner import ControllerRunner
 from drone_sim.settings.resolve import resolve
 from drone_sim.tasks.aerobatics.manoeuvre import idealise
 from drone_sim.tasks.aerobatics.rules import Aerobatics
-from drone_sim.vehicles.planar.odometry import as_received
+from drone_sim.vehicles.planar.sensing import decode, encode
 from drone_sim.vehicles.planar.state import PITCH, X, Z
 
 SEEDS = list(range(1_000_100, 1_000_110))
+
+
+def as_received(states):
+    return np.array([decode(encode(tuple(state))) for state in states])
 
 
 def settings_for(course=None, controller="apprentice", **options):
@@ -106,8 +110,8 @@ def test_episodes_of_one_batch_may_fly_different_manoeuvres():
 
 def test_the_drone_is_the_same_for_every_seed_but_the_wind_is_not():
     bodies = Episodes(settings_for(), SEEDS).world.bodies
-    assert len({*bodies[["mass", "left_gain", "right_gain"]].tolist()}) == 1 and bodies["mass"][0] != 1
-    assert len(set(bodies["steady_x"])) == len(SEEDS)
+    assert len({(body["mass"], *body["gains"]) for body in bodies}) == 1 and bodies["mass"][0] != 1
+    assert len(set(bodies["steady"][:, 0])) == len(SEEDS)
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,7 @@ def test_layouts_and_headings_follow_the_rules():
     offsets = episodes.task.balloons - [0, 13.625]
     assert offsets.shape == (300, 24, 2) and 11.98 < np.abs(offsets).max() <= 12
     assert 3 < np.hypot(*offsets.T).min() < 3.05
-    assert np.histogram(episodes.aims, 4, (-math.pi, math.pi))[0].min() > 50
+    assert np.histogram(episodes.observe().aim, 4, (-math.pi, math.pi))[0].min() > 50
 
 
 def test_a_controller_senses_only_rays_and_its_aim():
@@ -158,7 +158,7 @@ def test_the_trainer_solves_it_within_300_episodes(cli, tmp_path):
 def test_a_person_has_the_same_actions():
     settings = resolve(task="forage", controller="teleop")
     episodes, runner = Episodes(settings, [0]), ControllerRunner(settings.racers[0], settings, 1)
-    start = episodes.aims[0]
+    start = episodes.observe().aim[0]
     for key in ("left", "left", "up"):
         runner.controller.press(key, releases_known=False)
         for _ in range(90):

@@ -12,8 +12,9 @@ from drone_sim.settings.resolve import resolve
 from drone_sim.support import rng
 from drone_sim.support.maths import wrap
 from drone_sim.units import TICK, nanoseconds_to_tick, tick_to_nanoseconds
-from drone_sim.vehicles.planar.odometry import decode, encode
-from drone_sim.vehicles.planar.physics import nominal_models, step
+from drone_sim.vehicles.planar.physics import step
+from drone_sim.vehicles.planar.sensing import decode, encode
+from drone_sim.vehicles.vehicle import nominal_models
 
 MODEL = nominal_models(resolve(controller="pid").drone)[0]
 REST = (0.0, 13.625, 0.0, 0.0, 0.0, 0.0)

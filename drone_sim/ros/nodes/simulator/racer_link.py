@@ -18,10 +18,9 @@ from drone_sim.ros.node import EVERY_TICK, FROM_ANYONE, HISTORY, LIVE, RaceNode
 from drone_sim.ros.peer import Peer
 from drone_sim.settings.schema import Racer, Settings
 from drone_sim.simulation.simulator import Simulator, Verdicts
-from drone_sim.simulation.world import noise_levels
 from drone_sim.task import Task
+from drone_sim.vehicles.vehicle import vehicle_of
 
-STOPPED = (0.0, 0.0, np.nan)
 FLOOD = 500  # messages beyond a generous few for each odom sent
 GRAPH_MEMORY = 25.0  # seconds for which a killed publisher may still be counted
 
@@ -38,8 +37,10 @@ class RacerLink:
         self.silent = ""  # the fault for which the race has stopped waiting for it
         self._tunings = Tunings()
         self._last_stamp, self._surplus, self._trust_graph_from = -1, 0, 0.0
-        self._truth = writers.blank_odometry(name)
-        self._odom = writers.blank_odometry(name, noise_levels(settings.conditions).tolist())
+        vehicle = vehicle_of(settings.drone)
+        self._rotors, self._stopped = vehicle.rotor_joints, readers.Joints((0.0,) * settings.drone.rotors, np.nan)
+        self._truth = writers.blank_odometry(name, vehicle)
+        self._odom = writers.blank_odometry(name, vehicle, settings.conditions)
         self._joints = JointState()
         self._publish_truth = node.create_publisher(Odometry, f"/{name}/{topics.GROUND_TRUTH}", EVERY_TICK).publish
         self._publish_odom = node.create_publisher(Odometry, f"/{name}/{topics.ODOM}", EVERY_TICK).publish
@@ -53,26 +54,26 @@ class RacerLink:
         """Start an episode on this tick of the clock."""
         seeds = [self._settings.options.seed]
         self._verdicts = Verdicts(np.zeros(1, int), np.zeros(1, int))
-        self._simulator = Simulator(self._settings, self._task, seeds, self._verdicts)
+        self._simulator = Simulator(self._settings, self._task, seeds, self._settings.courses, self._verdicts)
         self._start = tick
         self.faults: list[dict[str, Any]] = []
         self._told: set[str] = set()
         self.status = readers.Status(0, tick, "flying", 0, 0, 0)
-        self.command: tuple[float, float, float] | None = None
-        self._arrive(tick, (self._settings.drone.hover_thrust,) * 2)
+        self.command: readers.Joints | None = None
+        self._arrive(tick, (self._settings.drone.hover_thrust,) * len(self._rotors))
         if self.silent:
             self._mark(self.silent)
 
     def step(self) -> None:
         """Fly one tick under the command that was heard, or with the rotors stopped."""
-        command = STOPPED if self.silent else self.command or STOPPED
+        thrusts, aim = self._stopped if self.silent else self.command or self._stopped
         flying = self.status.phase == "flying"
         self._verdicts.waits[0], self._verdicts.finished[0] = self.status.wait, self.status.phase == "finished"
-        self._simulator.step(np.array([command]))
+        self._simulator.step(np.array([(*thrusts, aim)]))
         if self._settings.options.sync:
             self.command = None
             self.peer.heard()
-        self._arrive(self.tick + 1, command[:2] if flying else STOPPED[:2])
+        self._arrive(self.tick + 1, thrusts if flying else self._stopped.thrusts)
 
     def _arrive(self, tick: int, thrusts: tuple[float, ...]) -> None:
         """Prepare the messages of a new tick. `thrusts`, in N, are those that led to it."""
@@ -80,8 +81,10 @@ class RacerLink:
         writers.fill_odometry(self._truth, self._simulator.truth.wires[0].tolist())
         writers.fill_odometry(self._odom, self._simulator.measured.wires[0].tolist())
         drone = self._settings.drone
-        left, right = (min(max(thrust, drone.thrust_min), drone.thrust_max) for thrust in thrusts)
-        writers.fill_joints(self._joints, left, right, self._simulator.aims[0] if self._task.aimed else np.nan)
+        clipped = [min(max(thrust, drone.thrust_min), drone.thrust_max) for thrust in thrusts]
+        writers.fill_joints(
+            self._joints, self._rotors, [*clipped, self._simulator.aims[0] if self._task.aimed else np.nan]
+        )
 
     def publish(self, stamp: Any) -> None:
         self._truth.header.stamp = self._odom.header.stamp = self._joints.header.stamp = stamp
@@ -157,7 +160,7 @@ class RacerLink:
         if self._surplus > FLOOD and self._settings.options.sync:
             self._tell("flood", "is flooded; publish one message for each tick")
         try:
-            command = readers.read_joints(message)
+            command = readers.read_joints(message, self._rotors)
         except ValueError as error:
             self._tell(f"bad message: {error}", f"has a message that is ignored: {error}")
             return

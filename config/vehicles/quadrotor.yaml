@@ -1,0 +1,13 @@
+# What `vehicle: quadrotor` changes in the other files here.
+# The drone is that of Foehn, Romero and Scaramuzza (2021), "Time-optimal planning for quadrotor waypoint flight".
+drone:
+  gravity: 9.81                    # m/s²
+  mass: 0.85                       # kg
+  arm: 0.15                        # m from the centre to a rotor
+  inertia: [0.001, 0.001, 0.0017]  # kg·m² about x, y and z
+  thrust_min: 0                    # N, for one rotor
+  thrust_max: 6.879
+  torque_ratio: 0.05               # m
+
+presets:
+  rough: {rotor_drag: 0.25, frame_drag: 0.005}

@@ -1,0 +1,1 @@
+"""The quadrotor: a rigid body with four rotors in an X."""
