@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from drone_rl.training.pid_options import GAINS, PidTuningOptions
 from drone_rl.training.settings import (
     CHECKPOINT,
-    GAINS,
     POLICY,
     DqnHyperparameters,
     Hyperparameters,
-    PidTuningOptions,
     RunOptions,
     SacHyperparameters,
     default_hyperparameters,

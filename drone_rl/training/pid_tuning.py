@@ -6,7 +6,7 @@ from scipy.optimize import differential_evolution
 
 from drone_controllers.race.pid import Pid
 from drone_rl.seeds import FIRST_DRAWN_SEED
-from drone_rl.training.settings import GAINS, PidTuningOptions
+from drone_rl.training.pid_options import GAINS, PidTuningOptions
 from drone_sim.evaluation.run import Episodes
 from drone_sim.racers.runner import ControllerRunner
 from drone_sim.settings.resolve import resolve

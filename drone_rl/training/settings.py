@@ -10,7 +10,7 @@ from drone_sim.settings.schema import MAX_SEED
 from drone_sim.settings.section import CommaList, Name, Section, UserPath, Whole, absolute
 from drone_sim.settings.yaml_file import read_yaml
 
-POLICY, CHECKPOINT, GAINS = "policy.safetensors", "checkpoint.safetensors", "pid.yaml"
+POLICY, CHECKPOINT = "policy.safetensors", "checkpoint.safetensors"
 
 
 class RunOptions(Section):
@@ -105,17 +105,6 @@ class DqnHyperparameters(Hyperparameters):
     dropout: float = Field(ge=0, lt=1, description="share of hidden units dropped in each update")
     epsilon: float = Field(ge=0, le=1, description="chance of a random action, once it has decayed")
     exploration: Whole = Field(ge=1, description="steps over which that chance decays from 1")
-
-
-class PidTuningOptions(Section):
-    """The search for the PID's gains."""
-
-    out: UserPath = Field(description="directory for pid.yaml, which `--config` takes")
-    steps: Whole = Field(40, ge=1, description="generations")
-    episodes: Whole = Field(4, ge=1, le=1000, description="races for each candidate, at previews 1 and 5")
-    seed: Whole = Field(0, ge=0, le=2**31, description="the same seed and steps give the same gains")
-    conditions: str | None = Field(None, description="calm, rough or a YAML file")
-    config: UserPath | None = Field(None, description="a YAML file that overrides any setting")
 
 
 def default_hyperparameters(trainer: str, task: str) -> dict[str, Any]:
