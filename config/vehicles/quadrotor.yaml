@@ -11,3 +11,18 @@ drone:
 
 presets:
   rough: {rotor_drag: 0.25, frame_drag: 0.005}
+
+# For the drone above, from `drone-sim train pid --vehicle quadrotor`. Any other quadrotor's gains are scaled from these.
+pid:
+  position_p: 2
+  arrival_speed: 2
+  max_speed: 16
+  velocity_p: 7
+  cross_damping: 0.6
+  max_acceleration: 45
+  attitude_p: 18
+  rate_p: 45
+  alignment: 0.8
+  corner_cut: 0.55
+  corner_speed: 3
+  wall_braking: 14

@@ -1,4 +1,4 @@
-"""The inner loops of the cascade: from a wanted acceleration, through attitude and rate, to two thrusts."""
+"""The planar drone's inner loops: from a wanted acceleration, through attitude and rate, to two thrusts."""
 
 import math
 
@@ -17,6 +17,21 @@ def mix(share: float, half: float, model: Record) -> Thrusts:
 
 
 @kernel
+def turn_rate(model: Record, inertia: float, error: float, attitude_p: float) -> float:
+    """The rate in rad/s at which to close an `error` in rad, about an axis with this `inertia` in kg·m²."""
+    span = model.thrust_max - model.thrust_min
+    # No faster than the rotors can stop the turn in the angle that is left, with some to spare.
+    stoppable = math.sqrt(1.5 * span * model.arm / inertia * abs(error))
+    return clip(attitude_p * error, -stoppable, stoppable)
+
+
+@kernel
+def aligned(force: float, error: float, alignment: float) -> float:
+    """The part of a wanted force to give while the thrust is still `error` rad off its direction."""
+    return force * max(0.0, 1.0 - alignment * (1.0 - math.cos(error)))
+
+
+@kernel
 def thrusts_for(
     state: State, ax: float, az: float, model: Record, attitude_p: float, rate_p: float, alignment: float
 ) -> Thrusts:
@@ -29,12 +44,8 @@ def thrusts_for(
     force_x = model.mass * ax - model.air[X] + model.drag * vx
     force_z = model.mass * (az + model.gravity) - model.air[Z] + model.drag * vz
     error = wrap(math.atan2(force_x, force_z) - pitch)
-    span = model.thrust_max - model.thrust_min
-    # No faster than the rotors can stop the turn in the angle that is left, with some to spare.
-    stoppable = math.sqrt(1.5 * span * model.arm / model.inertia * abs(error))
-    wanted_rate = clip(attitude_p * error, -stoppable, stoppable)
+    wanted_rate = turn_rate(model, model.inertia, error, attitude_p)
     difference = rate_p * (wanted_rate - rate) * model.inertia / model.arm
     force = min(math.sqrt(force_x**2 + force_z**2), 2.0 * model.thrust_max)
-    share = 0.5 * force * max(0.0, 1.0 - alignment * (1.0 - math.cos(error)))
-    left, right = mix(share, 0.5 * difference, model)
+    left, right = mix(0.5 * aligned(force, error, alignment), 0.5 * difference, model)
     return left / model.gains[LEFT], right / model.gains[RIGHT]

@@ -4,28 +4,23 @@ Each loop's derivative is the next loop's measurement, never the slope of an err
 gives no derivative kick.
 """
 
-import math
-
 import numpy as np
 
 from drone_controllers.autopilot import Autopilot
-from drone_controllers.control.velocity import (
-    GAIN_NAMES,
-    PidParameters,
-    clear_integrals,
-    ease_at_walls,
-    hold_velocity,
-    loops,
-)
+from drone_controllers.control.handling import X, Y, Z, motion, point
+from drone_controllers.control.velocity import GAIN_NAMES, PidParameters, clear_integrals, eased, follow, loops
 from drone_sim.controller import Briefing, Observation
-from drone_sim.support.jit import Record, kernel
-from drone_sim.vehicles.planar.physics import load
-from drone_sim.vehicles.planar.state import LEFT, RIGHT, State, Thrusts, X, Z
+from drone_sim.support.jit import Record, light_kernel
+from drone_sim.support.maths import put
+from drone_sim.support.vectors import Vector, cross, dot, length, plus, scaled
+from drone_sim.vehicles.kernels import load
+from drone_sim.vehicles.model import State
+
+HEADING = 0.0  # rad; a quadrotor flies as well in any direction, so it keeps facing as it spawned
 
 
 class Pid(Autopilot):
     batched = True
-    vehicles = ("planar",)
     Parameters = PidParameters
     tasks = ("race",)
 
@@ -43,35 +38,37 @@ class Pid(Autopilot):
         clear_integrals(self.loops, which)
 
     def decide(self, states: np.ndarray, observation: Observation) -> np.ndarray:
-        return _chase_all(self.loops, self.models, states, observation.waypoints)
+        thrusts = np.empty((len(states), self.briefing.drone.rotors))
+        _chase_all(self.loops, self.models, states, observation.waypoints, thrusts)
+        return thrusts
 
 
-@kernel
-def _direction(dx: float, dz: float) -> tuple[float, float, float]:
-    length = math.sqrt(dx * dx + dz * dz)
-    return dx / (length + 1e-9), dz / (length + 1e-9), length
+@light_kernel
+def _direction(start: Vector, end: Vector) -> tuple[Vector, float]:
+    """The unit vector from one point to another, and the distance in m."""
+    way = plus(end, start, -1.0)
+    distance = length(way)
+    return (way[X] / (distance + 1e-9), way[Y] / (distance + 1e-9), way[Z] / (distance + 1e-9)), distance
 
 
-@kernel
-def chase(loop: Record, model: Record, state: State, waypoints: np.ndarray) -> Thrusts:
-    """The position loop and all below it: thrusts toward the first of the (P, 2) waypoints."""
-    x, z, _, vx, vz, _ = state
-    aim_x, aim_z, on_x, on_z = waypoints[0, X], waypoints[0, Z], 0.0, 0.0
+@light_kernel
+def chase(loop: Record, model: Record, state: State, waypoints: np.ndarray) -> tuple[float, ...]:
+    """The position loop and all below it: thrusts toward the first of the (P, axes) waypoints."""
+    position, velocity, _ = motion(model, state)
+    aim, onward = point(model, waypoints[0]), (0.0, 0.0, 0.0)
     if len(waypoints) > 1:
-        on_x, on_z, leg = _direction(waypoints[1, X] - aim_x, waypoints[1, Z] - aim_z)
-        cut = min(loop.corner_cut * loop.radius, leg)
-        aim_x, aim_z = aim_x + cut * on_x, aim_z + cut * on_z
-    to_x, to_z, distance = _direction(aim_x - x, aim_z - z)
-    arrival = max(0.0, loop.arrival_speed + loop.corner_speed * (to_x * on_x + to_z * on_z))
+        onward, leg = _direction(aim, point(model, waypoints[1]))
+        aim = plus(aim, onward, min(loop.corner_cut * loop.radius, leg))
+    toward, distance = _direction(position, aim)
+    arrival = max(0.0, loop.arrival_speed + loop.corner_speed * dot(toward, onward))
     speed = min(loop.position_p * distance + arrival, loop.max_speed)
-    drift = loop.cross_damping * (vx * to_z - vz * to_x)
-    vx, vz = ease_at_walls(loop, state, speed * to_x - drift * to_z, speed * to_z + drift * to_x)
-    return hold_velocity(loop, model, state, vx, vz)
+    against_drift = cross(toward, scaled(cross(toward, velocity), loop.cross_damping))
+    return follow(loop, model, state, eased(loop, position, plus(against_drift, toward, speed)), HEADING)
 
 
-@kernel
-def _chase_all(loops: np.ndarray, models: np.ndarray, states: np.ndarray, waypoints: np.ndarray) -> np.ndarray:
-    thrusts = np.empty((len(states), 2))
+@light_kernel
+def _chase_all(
+    loops: np.ndarray, models: np.ndarray, states: np.ndarray, waypoints: np.ndarray, thrusts: np.ndarray
+) -> None:
     for i in range(len(states)):
-        thrusts[i, LEFT], thrusts[i, RIGHT] = chase(loops[i], models[i], load(states[i]), waypoints[i])
-    return thrusts
+        put(thrusts[i], 0, chase(loops[i], models[i], load(models[i], states[i]), waypoints[i]))

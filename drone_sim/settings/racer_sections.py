@@ -12,8 +12,9 @@ from drone_sim.racers.loading import registered_name, with_class
 from drone_sim.racers.names import RESERVED, is_python_file, ros_name
 from drone_sim.registry import CONTROLLERS, TASKS
 from drone_sim.settings.defaults import default
-from drone_sim.settings.schema import Options, Racer
+from drone_sim.settings.schema import Drone, Options, Racer
 from drone_sim.settings.section import validate
+from drone_sim.vehicles.vehicle import vehicle_named
 
 
 def config_section(config: dict[str, Any], name: str, file: Path | None) -> dict[str, Any]:
@@ -22,11 +23,16 @@ def config_section(config: dict[str, Any], name: str, file: Path | None) -> dict
     return section
 
 
-def shipped_parameters(kind: type[Controller]) -> dict[str, Any]:
-    """The values in `config/` for a shipped controller. They follow its class, so a subclass gets them too."""
+def shipped_parameters(kind: type[Controller], vehicle: str = "planar", drone: Drone | None = None) -> dict[str, Any]:
+    """The values in `config/` for a shipped controller. They follow its class, so a subclass gets them too.
+
+    Where `Parameters` has a class method `defaults_for(drone)`, the values that it returns are laid over them.
+    """
     values: dict[str, Any] = {}
     for base in reversed(kind.__mro__):
-        values |= default(CONTROLLERS.shipped_name(base) or "") or {}
+        values |= default(CONTROLLERS.shipped_name(base) or "", vehicle) or {}
+    if drone and hasattr(kind.Parameters, "defaults_for"):
+        values |= kind.Parameters.defaults_for(drone)
     return {name: value for name, value in values.items() if name in kind.Parameters.described()}
 
 
@@ -45,8 +51,9 @@ class RacerSections:
         own = (name for racer in self._racers for name in [racer.name, *self._file_sections(racer)])
         return {*CONTROLLERS.names(), *own, *filter(_controller_of, self._config)}
 
-    def resolved(self) -> list[Racer]:
+    def resolved(self, drone: Drone | None = None) -> list[Racer]:
         """The racers with their parameters. A mistake in a section that none of them takes is still a mistake."""
+        self._drone = drone or self._configured_drone()
         racers, taken = [], set()
         for racer in self._racers:
             if not racer.external:
@@ -61,6 +68,11 @@ class RacerSections:
                     Racer(name=name, source=source), self._options, partial(self._layered, [source, name]), flies=False
                 )
         return racers
+
+    def _configured_drone(self) -> Drone:
+        vehicle = self._options.vehicle
+        values = default("drone", vehicle) | config_section(self._config, "drone", self._file)
+        return validate(vehicle_named(vehicle).Drone, values, self._file, within="drone")
 
     @staticmethod
     def _file_sections(racer: Racer) -> list[str]:
@@ -87,7 +99,7 @@ class RacerSections:
             yield name
 
     def _layered(self, sections: list[str], kind: type[Controller]) -> dict[str, Any]:
-        values = shipped_parameters(kind)
+        values = shipped_parameters(kind, self._options.vehicle, self._drone)
         for name in sections:
             values |= config_section(self._config, name, self._file)
         within = next((name for name in reversed(sections) if name in self._config), "".join(sections[-1:]))

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from drone_controllers.control.guard import _clearly_safe, emergency_stop
+from drone_controllers.control.handling import motion
 from drone_controllers.control.velocity import hold_velocity, loops
 from drone_controllers.learned.network import Network
 from drone_controllers.race.pid import chase
@@ -64,7 +65,7 @@ def test_the_guards_quick_bound_never_passes_a_stop_that_would_hit():
     box, passed = np.array([13.625, 0.0, 27.25]), 0
     for state in np.random.default_rng(0).uniform([-13, 1, -3.2, -16, -16, -25], [13, 26, 3.2, 16, 16, 25], (4000, 6)):
         state = tuple(state)
-        if _clearly_safe(state, MODEL, box):
+        if _clearly_safe(motion(MODEL, state), MODEL, box):
             passed += 1
             for _ in range(120):
                 state = step(state, *emergency_stop(state, MODEL, box), MODEL, TICK)
