@@ -43,6 +43,7 @@ setup(
             "mypy",
             "pytest",
             "pytest-xdist",
+            "rotorpy",
             "ruff",
             "stable-baselines3",
             "types-PyYAML",

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from drone_sim.controller import Briefing, Controller, Observation
+from drone_sim.errors import ControllerError
 from drone_sim.racers.commands import as_commands, expected
 from drone_sim.racers.faults import STARTING, blamed_on, failure, raised
 from drone_sim.racers.loading import load_class
 from drone_sim.racers.names import policy_path
 from drone_sim.registry import TASKS
 from drone_sim.settings.schema import Racer, Settings
-from drone_sim.vehicles.vehicle import vehicle_of
+from drone_sim.vehicles.vehicle import PLANAR, vehicle_of
 
 
 def brief(settings: Settings, count: int, source: str = "") -> Briefing:
@@ -56,8 +57,16 @@ class ControllerRunner:
                 self.controller.reset(spawned)
             answer = self.controller.act(observation)
         except (Exception, SystemExit) as error:
-            raise raised(self.name, tick, error) from error
+            raise self._with_hint(raised(self.name, tick, error), tick) from error
         return self._checked(answer, tick)
+
+    def _with_hint(self, error: ControllerError, tick: int) -> ControllerError:
+        """A controller that names no vehicle, and fails at once, may have been written for the planar drone."""
+        if tick or self.controller.vehicles or self._vehicle is PLANAR:
+            return error
+        rotors, axes = (", ".join(names) for names in (self._vehicle.rotor_names, self._vehicle.axes))
+        hint = f"On this vehicle a point is ({axes}), and the rotors are ({rotors}). The other vehicle is planar."
+        return ControllerError(f"{error}\n{hint}", error.fault)
 
     def _checked(self, answer: Any, tick: int) -> np.ndarray:
         try:

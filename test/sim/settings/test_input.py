@@ -93,7 +93,7 @@ LAUGHS = "a0: &a0 [1, 1, 1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(
         ("course", "waypoints: []", "at least 1"),
         ("course", "", "waypoints: field required"),
         ("course", "waypoint: [[1, 2]]", "did you mean 'waypoints'"),
-        ("course", "waypoints: [[1, 2, 3]]", r"3 values \(the drone flies in a plane"),
+        ("course", "waypoints: [[1, 2, 3]]", r"3 values \(the planar drone has no y"),
         ("config", "- [1, 2]", "key: value"),
         ("config", "drone: {mass: 1,5}", "mass: write a decimal point"),
         ("config", "pid: {max_speed: 8,5}", "max_speed: write a decimal point"),
