@@ -82,7 +82,7 @@ def test_odometry_follows_rep_103_and_comes_back(state):
     x, z, pitch, vx, vz, rate = state
     wire, turn = encode(state), Rotation.from_euler("y", pitch)
     assert (Rotation.from_quat(wire[3:7]) * turn.inv()).magnitude() < 1e-12
-    assert turn.apply([wire[4], 0, wire[5]]) == pytest.approx([vx, 0, vz], abs=1e-12)
+    assert turn.apply(wire[7:10]) == pytest.approx([vx, 0, vz], abs=1e-12)
     back = decode(wire)
     assert (*back[:2], wrap(back[2] - pitch), *back[3:]) == pytest.approx((x, z, 0, vx, vz, rate), abs=1e-12)
 
