@@ -1,5 +1,6 @@
 """What there is to draw, in words that belong to no task. Tasks, nodes and bags give these to the views."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -67,6 +68,26 @@ class RacerFrame:
         """A planar drone's x, z and pitch."""
         (x, _, z), (_, qy, _, qw) = self.position, self.attitude
         return x, z, pitch_of(qy, qw)
+
+    @property
+    def heading(self) -> float:
+        """A quadrotor's turn about the vertical in rad, anticlockwise from +x. It is the yaw when the drone is level,
+        and unlike the yaw it does not jump as the nose passes straight up or down."""
+        _, _, qz, qw = self.attitude
+        return math.remainder(2 * math.atan2(qz, qw), math.tau)
+
+    @property
+    def target(self) -> tuple[tuple[float, float, float], float] | None:
+        """The centre and radius of its next balloon, which is the first of the most opaque, if it has any."""
+        balloons = [shape for shape in self.shapes if shape.kind == "balloons" and shape.points]
+        boldest = max(balloons, key=lambda shape: shape.colour[-1], default=None)
+        return (xyz(boldest.points[0]), boldest.size) if boldest else None
+
+    def offset_to(self, point: Point) -> tuple[float, float, float]:
+        """How many metres a point lies ahead of its heading, to its left, and above it."""
+        x, y, z = (there - here for there, here in zip(xyz(point), xyz(self.position), strict=True))
+        cos, sin = math.cos(self.heading), math.sin(self.heading)
+        return cos * x + sin * y, cos * y - sin * x, z
 
     def remarks(self) -> str:
         doing = f"back in {self.respawn_in:.1f} s" if self.respawn_in else f"{self.speed:.0f} m/s"

@@ -24,7 +24,7 @@ class Screen:
     def show(self, frame: Frame) -> np.ndarray | None:
         if not self._window:
             return picture(self._painter, frame, PICTURE_SIZE)
-        pygame.event.clear()
+        list(self._window.key_events())  # the window steers its own camera, and the other keys mean nothing here
         self._window.show(frame)
         self._clock.tick(self._rate)
         return None

@@ -38,6 +38,19 @@ def mix(first: Rgb, second: Rgb, share: float) -> Rgb:
     return red, green, blue
 
 
+SKY = mix(SKY_TOP, SKY_BOTTOM, 0.5)
+
+
+def line(surface: pygame.Surface, colour: Rgb, start: pygame.Vector2, end: pygame.Vector2, width: float) -> None:
+    if width < 1.6 or start == end:
+        pygame.draw.aaline(surface, colour, start, end)
+        return
+    side = (end - start).normalize().rotate(90) * (width - 1) / 2
+    for share in range(math.ceil(width) + 1):
+        offset = side * (2 * share / math.ceil(width) - 1)
+        pygame.draw.aaline(surface, colour, start + offset, end + offset)
+
+
 @lru_cache(maxsize=32)
 def _font(size: int) -> pygame.font.Font:
     pygame.font.init()

@@ -1,137 +1,63 @@
-"""Draws frames: the field with its scene and drones, and a leaderboard beside it."""
-
-import math
-from collections import deque
-from itertools import pairwise
+"""Draws frames: the field as its vehicle's view shows it, and a leaderboard beside it."""
 
 import numpy as np
 
-from drone_sim.scene import Frame, Point, RacerFrame, Shape, racer_colour
-from drone_sim.settings.schema import Settings
+from drone_sim.scene import Frame, RacerFrame, racer_colour
+from drone_sim.settings.schema import Drone, QuadrotorDrone, Settings
 from drone_sim.view import art
-from drone_sim.view.art import ALERT, BACKDROP, CARD, FAINT, INK, SKY_BOTTOM, SKY_TOP, mix, pygame, rgb
+from drone_sim.view.art import ALERT, BACKDROP, CARD, FAINT, INK, SKY, mix, pygame, rgb
+from drone_sim.view.field import FieldView
+from drone_sim.view.perspective import PerspectiveView
+from drone_sim.view.side import SideView
+from drone_sim.view.trails import Trails
 
 SIZE = (1060, 780)
-TRAIL_SECONDS = 1.2
-DRONE_SPAN = 0.6  # m from centre to rotor as drawn: larger than life, to be seen from the back row
-SKY = mix(SKY_TOP, SKY_BOTTOM, 0.5)
+# By the kind of drone, and not through `vehicle_of`, whose import of the compiler a display can do without.
+FIELD_VIEWS: dict[type[Drone], type[FieldView]] = {Drone: SideView, QuadrotorDrone: PerspectiveView}
 
 
 class Painter:
-    def __init__(self, settings: Settings, footer: str = "") -> None:
-        self._settings, self._footer = settings, footer
+    def __init__(
+        self, settings: Settings, footer: str = "", camera: str | None = None, follow: str | None = None
+    ) -> None:
+        """`camera` and `follow` name the camera and the racer to begin with."""
+        self._settings, self.footer = settings, footer
         self._backdrop = pygame.Surface((0, 0))
-        self.focus = 0  # counts through the racers whose scene is drawn alone; 0 draws all
-        self._trails: dict[str, deque[tuple[float, Point]]] = {}
+        self._trails = Trails()
+        self.view = FIELD_VIEWS[type(settings.drone)](settings)
+        self.view.choose(camera, follow)
 
     def paint(self, surface: pygame.Surface, frame: Frame) -> None:
         if surface.get_size() != self._backdrop.get_size():
             self._lay_out(surface)
         surface.blit(self._backdrop, (0, 0))
-        surface.set_clip(self._field)
-        self._labels: list[pygame.Rect] = []
-        focus = self.focus % (len(frame.racers) + 1)
-        for racer in frame.racers[focus - 1 : focus] if focus else frame.racers:
-            for shape in racer.shapes:
-                self._shape(surface, shape)
-        for number, racer in enumerate(frame.racers):
-            self._trail(surface, racer, rgb(racer_colour(number)), frame.time)
-        surface.set_clip(None)
-        for number, racer in enumerate(frame.racers):
-            self._drone(surface, racer, rgb(racer_colour(number)), named=len(frame.racers) > 1)
+        self.view.paint(surface, frame, [self._trails.extend(racer, frame.time) for racer in frame.racers])
         self._cameras(surface, frame)
         self._leaderboard(surface, frame)
         if frame.banner:
             self._banner(surface, frame)
 
     def _lay_out(self, surface: pygame.Surface) -> None:
-        (width, height), arena = surface.get_size(), self._settings.arena
+        width, height = surface.get_size()
         self._unit = unit = max(0.2, min(width / SIZE[0], height / SIZE[1]))
         margin, panel = round(20 * unit), round(260 * unit)
-        room_across, room_up = max(width - panel - 3 * margin, 8), max(height - 2 * margin, 8)
-        self._scale = min(room_across / (2 * arena.half_width), room_up / arena.height)
-        self._field = field = pygame.Rect(0, 0, 2 * arena.half_width * self._scale, arena.height * self._scale)
-        field.center = ((width - panel - margin) // 2, height // 2)
-        self._panel = pygame.Rect(field.right + margin, margin, panel, height - 2 * margin)
+        room = pygame.Rect(0, 0, max(width - panel - 3 * margin, 8), max(height - 2 * margin, 8))
+        room.center = ((width - panel - margin) // 2, height // 2)
         self._backdrop = backdrop = pygame.Surface((width, height), 0, surface)
         backdrop.fill(BACKDROP)
-        for row in range(field.height):
-            backdrop.fill(mix(SKY_TOP, SKY_BOTTOM, row / field.height), (field.left, field.top + row, field.width, 1))
-        spacing = 5 * 10 ** max(0, math.ceil(math.log10(max(arena.half_width, arena.height) / 60)))
-        for metres in range(0, int(arena.height) + 1, spacing):
-            y = self._pixel((0, metres)).y
-            pygame.draw.line(backdrop, mix(SKY, INK, 0.07), (field.left, y), (field.right - 1, y))
-            label = self._text(f"{metres} m", 17, mix(SKY, INK, 0.35))
-            backdrop.blit(label, label.get_rect(bottomleft=(field.left + 5, y - 2)))
-        columns = int(arena.half_width // spacing)
-        for column in range(-columns, columns + 1):
-            x = self._pixel((column * spacing, 0)).x
-            pygame.draw.line(backdrop, mix(SKY, INK, 0.07), (x, field.top), (x, field.bottom - 1))
+        self.view.lay_out(backdrop, room, unit)
+        self._field = field = self.view.rect
+        self._panel = pygame.Rect(field.right + margin, margin, panel, height - 2 * margin)
         pygame.draw.rect(backdrop, mix(SKY, INK, 0.35), field.inflate(4, 4), 2, border_radius=3)
         options = self._settings.options
         where = self._settings.courses[0].name.rpartition("/")[2] if self._settings.courses else f"seed {options.seed}"
         about = f"{options.task}  ·  {where}  ·  {(options.conditions or '').rpartition('/')[2]}"
         backdrop.blit(self._text(about, 21, FAINT), self._panel.topleft)
-        for row, line in enumerate(reversed(self._footer.splitlines()), 1):
+        for row, line in enumerate(reversed(self.footer.splitlines()), 1):
             backdrop.blit(self._text(line, 18, FAINT), (self._panel.left, self._panel.bottom - 18 * unit * row))
-
-    def _pixel(self, point: Point) -> pygame.Vector2:
-        x, *_, z = point
-        return pygame.Vector2(self._field.centerx + x * self._scale, self._field.bottom - z * self._scale)
 
     def _text(self, words: str, size: float, colour: art.Rgb = INK) -> pygame.Surface:
         return art.text(words, round(size * self._unit), colour)
-
-    def _shape(self, surface: pygame.Surface, shape: Shape) -> None:
-        points, size = [self._pixel(point) for point in shape.points], shape.size * self._scale
-        if shape.kind in ("balloons", "dots"):
-            radius = max(1, min(round(size), self._field.width // 2))
-            sprite = art.disc(radius, shape.colour, shape.kind == "balloons")
-            surface.blits([(sprite, sprite.get_rect(center=point)) for point in points], False)
-            return
-        colour = mix(SKY, rgb(shape.colour), art.opacity_of(shape.colour))
-        for start, end in pairwise(points) if shape.kind == "path" else zip(points[::2], points[1::2], strict=False):
-            _line(surface, colour, start, end, size)
-
-    def _trail(self, surface: pygame.Surface, racer: RacerFrame, colour: art.Rgb, now: float) -> None:
-        trail = self._trails.setdefault(racer.name, deque())
-        if racer.respawn_in or (trail and not 0 <= now - trail[-1][0] < 0.3):
-            trail.clear()
-        if not trail or now > trail[-1][0]:
-            trail.append((now, racer.pose[:2]))
-        while trail[0][0] < now - TRAIL_SECONDS:
-            trail.popleft()
-        for (_, start), (then, end) in pairwise(trail):
-            fresh = 1 - (now - then) / TRAIL_SECONDS
-            _line(
-                surface,
-                mix(SKY, colour, fresh),
-                self._pixel(start),
-                self._pixel(end),
-                4.5 * self._unit * fresh,
-            )
-
-    def _drone(self, surface: pygame.Surface, racer: RacerFrame, colour: art.Rgb, *, named: bool) -> None:
-        (x, z, pitch), (left, right) = racer.pose, racer.thrust or (0.0, 0.0)
-        place, span = self._pixel((x, z)), min(max(DRONE_SPAN * self._scale, 6), 60)
-        place.update(
-            min(max(place.x, self._field.left), self._field.right),
-            min(max(place.y, self._field.top), self._field.bottom),
-        )
-        most = self._settings.drone.thrust_max
-        thrusts = (0.0, 0.0) if racer.respawn_in else (left / most, right / most)
-        sprite = art.drone(span, pitch, thrusts, ALERT if racer.respawn_in else colour)
-        surface.blit(sprite, sprite.get_rect(center=place))
-        if racer.respawn_in:
-            label = self._text(f"{racer.name} crashed: back in {racer.respawn_in:.1f} s", 26, ALERT)
-        elif named:
-            label = self._text(racer.name, 20, colour)
-        else:
-            return
-        rect = label.get_rect(midbottom=(place.x, place.y - 1.7 * span)).clamp(self._field)
-        while (other := rect.collidelist(self._labels)) >= 0:
-            rect.bottom = self._labels[other].top
-        self._labels.append(surface.blit(label, rect))
 
     def _cameras(self, surface: pygame.Surface, frame: Frame) -> None:
         """Each racer's camera image, along the top of the field."""
@@ -153,7 +79,8 @@ class Painter:
         surface.fill(CARD, bar)
         surface.fill(FAINT, (*bar.topleft, bar.width * min(1, frame.time / duration), bar.height))
         top = panel.top + 98 * unit
-        pitch = min(88 * unit, (panel.bottom - 60 * unit - top) / max(1, len(frame.racers)))
+        footer = max(60, 6 + 18 * len(self.footer.splitlines())) * unit
+        pitch = min(88 * unit, (panel.bottom - footer - top) / max(1, len(frame.racers)))
         for place, (number, racer) in enumerate(frame.ranking()):
             card = pygame.Rect(panel.left, top + place * pitch, panel.width, pitch * 0.9)
             self._card(surface, card, racer, rgb(racer_colour(number)), roomy=pitch > 80 * unit)
@@ -175,10 +102,17 @@ class Painter:
             return
         alarmed = racer.respawn_in or racer.note == "silent"
         surface.blit(self._text(racer.remarks(), 19, ALERT if alarmed else FAINT), (left, card.top + 37 * unit))
-        for rotor, thrust in enumerate(racer.thrust):
-            bar = pygame.Rect(left + (16 + 120 * rotor) * unit, card.top + 61 * unit, 96 * unit, max(2, 7 * unit))
-            letter = self._text("LR"[rotor], 18, FAINT)
-            surface.blit(letter, letter.get_rect(midleft=(bar.left - 15 * unit, bar.centery + 1)))
+        labels = self.view.rotor_labels
+        each, indent = 240 / len(labels), 9 + 7 * len(labels[0])  # the room for one rotor, and for its label
+        for rotor, (label, thrust) in enumerate(zip(labels, racer.thrust, strict=False)):
+            bar = pygame.Rect(
+                left + (indent + each * rotor) * unit,
+                card.top + 61 * unit,
+                (each - indent - 8) * unit,
+                max(2, 7 * unit),
+            )
+            letter = self._text(label, 18, FAINT)
+            surface.blit(letter, letter.get_rect(midleft=(bar.left - (indent - 1) * unit, bar.centery + 1)))
             surface.fill(BACKDROP, bar)
             share = min(max(thrust / self._settings.drone.thrust_max, 0), 1)
             surface.fill(colour, (*bar.topleft, bar.width * share, bar.height))
@@ -200,16 +134,6 @@ class Painter:
             plate.blit(line, line.get_rect(midtop=(size[0] // 2, top)))
             top += line.get_height() + gap
         surface.blit(plate, plate.get_rect(midtop=(self._field.centerx, self._field.top + self._field.height // 7)))
-
-
-def _line(surface: pygame.Surface, colour: art.Rgb, start: pygame.Vector2, end: pygame.Vector2, width: float) -> None:
-    if width < 1.6 or start == end:
-        pygame.draw.aaline(surface, colour, start, end)
-        return
-    side = (end - start).normalize().rotate(90) * (width - 1) / 2
-    for share in range(math.ceil(width) + 1):
-        offset = side * (2 * share / math.ceil(width) - 1)
-        pygame.draw.aaline(surface, colour, start + offset, end + offset)
 
 
 def picture(painter: Painter, frame: Frame, size: tuple[int, int]) -> np.ndarray:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from drone_sim.bags.recording import Recording
@@ -51,10 +52,10 @@ class Playhead:
         return "paused" if self.paused else f"speed {self.speed:g}" if self.speed != 1 else ""
 
 
-def play(recording: Recording, playhead: Playhead) -> None:
+def play(recording: Recording, playhead: Playhead, camera: str | None = None, follow: str | None = None) -> None:
     """Show it in a window, or else in the terminal, until the playhead quits."""
     with ExitStack() as stack:
-        show, keys, period = _open(stack, recording)
+        show, keys, period = _open(stack, recording, camera, follow)
         last = time.monotonic()
         while not playhead.quit:
             for key, down in keys():
@@ -69,31 +70,40 @@ def play(recording: Recording, playhead: Playhead) -> None:
 
 
 def _open(
-    stack: ExitStack, recording: Recording
+    stack: ExitStack, recording: Recording, camera: str | None, follow: str | None
 ) -> tuple[Callable[[Frame], None], Callable[[], Iterable[tuple[str, bool]]], float]:
     if has_display():
         from drone_sim.view.window import Window
 
-        window = Window(recording.settings, HELP)
+        window = Window(recording.settings, HELP, camera, follow)
         stack.callback(window.close)
         return window.show, window.key_events, TICK
     from drone_sim.view.keyboard import Keyboard
     from drone_sim.view.terminal import Scoreboard
 
     keys = stack.enter_context(Keyboard()).key_events if has_terminal() else tuple
-    board = Scoreboard(recording.settings)
+    board = Scoreboard(recording.settings, follow or "")
     stack.callback(board.close)
     return lambda frame: board.show(frame, HELP.splitlines()), keys, 0.05
 
 
-def export_gif(recording: Recording, path: Path, start: float, end: float, speed: float) -> None:
+def export_gif(
+    recording: Recording,
+    path: Path,
+    start: float,
+    end: float,
+    speed: float,
+    camera: str | None = None,
+    follow: str | None = None,
+) -> None:
     """`start` and `end` are seconds into the recording, and `speed` is recorded seconds for each one of the GIF."""
     from PIL import Image
 
     from drone_sim.view.gif import write_gif
     from drone_sim.view.painter import Painter, picture
 
-    painter, count = Painter(recording.settings), int((end - start) / speed * GIF_RATE) + 1
+    new_painter = partial(Painter, recording.settings, camera=camera, follow=follow)
+    painter, count = new_painter(), int((end - start) / speed * GIF_RATE) + 1
 
     def draw(painter: Painter, number: int) -> Image.Image:
         return Image.fromarray(picture(painter, recording.frame(start + number * speed / GIF_RATE), GIF_SIZE))
@@ -101,7 +111,7 @@ def export_gif(recording: Recording, path: Path, start: float, end: float, speed
     # One palette for all frames keeps still pixels still, so only what moves is stored.
     samples = Image.new("RGB", (GIF_SIZE[0], 4 * GIF_SIZE[1]))
     for k in range(4):
-        samples.paste(draw(Painter(recording.settings), k * (count - 1) // 3), (0, k * GIF_SIZE[1]))
+        samples.paste(draw(new_painter(), k * (count - 1) // 3), (0, k * GIF_SIZE[1]))
     # Median cut serves the wide sky, and maximum coverage the small bright things.
     palette, methods = Image.new("P", (1, 1)), (Image.Quantize.MEDIANCUT, Image.Quantize.MAXCOVERAGE)
     palette.putpalette([value for method in methods for value in samples.quantize(127, method).getpalette() or []])
@@ -111,5 +121,5 @@ def export_gif(recording: Recording, path: Path, start: float, end: float, speed
             update(1)
             return draw(painter, number).quantize(palette=palette, dither=Image.Dither.NONE)
 
-        with replacing(path) as partial, partial.open("wb") as file:
+        with replacing(path) as unfinished, unfinished.open("wb") as file:
             write_gif(file, map(frame, range(count)), 1000 // GIF_RATE)
