@@ -58,7 +58,7 @@ class Rig:
         self.camera = "orbit"
         self._arena, self._span, self._follower = settings.arena, span, Follower(3 * span)
         self._low, self._high = _stage(settings)
-        self._bearing, self._dip = math.radians(62), math.radians(20)  # of the orbit
+        self._bearing, self._dip = math.radians(62), math.radians(17)  # of the orbit
         self._zooms = dict.fromkeys(CAMERAS, 1.0)  # each multiplies its camera's distance
 
     def cycle(self) -> None:
@@ -82,15 +82,15 @@ class Rig:
             over = follower.position + np.array([0, 0, 2.6 * self._span * zoom])  # the drone hides nothing ahead
             return _looking_at(over, 14 * self._span * zoom, follower.heading, math.radians(13), 0.66)
         if self.camera == "top":
-            # The whole floor is in the picture, from far enough up that a high drone is not much larger than a low one.
+            # The whole floor, with +x at the top, from so far up that a high drone is not much larger than a low one.
             x, y, _ = follower.position if followed and zoom < 1 else (0.0, 0.0, 0.0)
             width, focal = 2.1 * self._arena.half_width, 3.0
-            return _looking_at(np.array([x, y, high[2]]), focal * width * zoom, math.pi / 2, math.pi / 2, focal)
+            return _looking_at(np.array([x, y, (low[2] + high[2]) / 2]), focal * width * zoom, 0.0, math.pi / 2, focal)
         if followed:
             return _looking_at(follower.position, 60 * self._span * zoom, self._bearing, self._dip, 1.0)
         floor = np.array([*low[:2], 0.0])  # the shadows belong in the picture
         reach = max(math.dist(floor, high) / 2, 8 * self._span)
-        return _looking_at((floor + high) / 2, 2.25 * reach * zoom, self._bearing, self._dip, 1.0)
+        return _looking_at((floor + high) / 2, 2.1 * reach * zoom, self._bearing, self._dip, 1.0)
 
 
 def _stage(settings: Settings) -> tuple[np.ndarray, np.ndarray]:

@@ -62,11 +62,11 @@ class Lens:
         return shown, self.pixels(cut), cut[..., 2].mean(1)
 
     def polygons(self, corners: np.ndarray) -> list[tuple[int, list[list[float]]]]:
-        """The index and the pixels of each of (N, K, 3) convex polygons that shows, by Sutherland and Hodgman's method."""
+        """The index and pixels of each of (N, K, 3) convex polygons that shows, by Sutherland and Hodgman's method."""
         local = self.local(corners)
         outside, pixels = self._clearances(local) < 0, self.pixels(local)
-        crossed, shown = outside.any(1), []
-        for index in np.flatnonzero(~outside.all(1).any(1)).tolist():
+        crossed, hidden, shown = np.asarray(outside.any(1)), np.asarray(outside.all(1)).any(1), []
+        for index in np.flatnonzero(~hidden).tolist():
             if not crossed[index].any():
                 shown.append((index, pixels[index].tolist()))
                 continue

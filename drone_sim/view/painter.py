@@ -23,9 +23,9 @@ class Painter:
         """`camera` and `follow` name the camera and the racer to begin with."""
         self._settings, self.footer = settings, footer
         self._backdrop = pygame.Surface((0, 0))
-        self._trails = Trails()
         self.view = FIELD_VIEWS[type(settings.drone)](settings)
         self.view.choose(camera, follow)
+        self._trails = Trails(unbroken=self.view.unbroken_trails)
 
     def paint(self, surface: pygame.Surface, frame: Frame) -> None:
         if surface.get_size() != self._backdrop.get_size():

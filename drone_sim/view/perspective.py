@@ -70,15 +70,17 @@ class PerspectiveView(FieldView):
 
     def lay_out(self, backdrop: pygame.Surface, room: pygame.Rect, unit: float) -> None:
         self.rect, self.unit = room, unit
+        self._picture = pygame.Surface(room.size, 0, backdrop)  # pygame's smooth lines go wrong on a subsurface
 
     def paint(self, surface: pygame.Surface, frame: Frame, trails: list[Trail]) -> None:
-        if not (visible := self.rect.clip(surface.get_rect())):
-            return
-        racers, picture = self.in_focus(frame), surface.subsurface(visible)
+        racers, picture, visible = self.in_focus(frame), self._picture, self.rect
         followed = racers[0] if racers and (self.rig.camera == "chase" or racers[0].name == self.focus) else None
         racers = [followed] if followed else racers
         lens = Lens(self.rig.viewpoint(followed, frame.time), visible.size)
-        shapes = [shape for racer in racers for shape in racer.shapes if shape.points]
+        distinct: dict[tuple, Shape] = {}  # racers who are level have the same scene, and the first one's shows
+        for shape in (shape for racer in racers for shape in racer.shapes if shape.points):
+            distinct.setdefault((shape.kind, shape.size, *map(xyz, shape.points)), shape)
+        shapes = list(distinct.values())
         self._scenery.paint(picture, lens)
         self._shadows(picture, lens, frame, shapes)
         if followed:
@@ -93,23 +95,24 @@ class PerspectiveView(FieldView):
         ]
         for _, draw in sorted(layers, key=lambda layer: -layer[0]):
             draw()
-        labels: list[pygame.Rect] = []
-        for number, (x, y) in tops.items():
-            racer = frame.racers[number]
-            if racer is not followed or racer.respawn_in or self.rig.camera != "chase":
-                self.label(surface, frame, number, (visible.left + x, visible.top + y), labels)
         words = f"{self.rig.camera}  ·  grid {self._scenery.spacing:g} m"
         if len(racers) == 1:
             number = next(k for k, racer in enumerate(frame.racers) if racer is racers[0])
             point_out(picture, lens, racers[0], rgb(racer_colour(number)), self.unit)
             words = f"{racers[0].name}  ·  height {racers[0].position[2]:.1f} m  ·  {words}"
         caption(picture, words, (0, visible.height), self.unit)
+        surface.blit(picture, visible)
+        labels: list[pygame.Rect] = []
+        for number, (x, y) in tops.items():
+            racer = frame.racers[number]
+            if racer is not followed or racer.respawn_in or self.rig.camera != "chase":
+                self.label(surface, frame, number, (visible.left + x, visible.top + y), labels)
 
     def _shadows(self, picture: pygame.Surface, lens: Lens, frame: Frame, shapes: list[Shape]) -> None:
         """Straight below each drone and balloon, with a drop line down to it."""
         casters = [
             (xyz(point), shape.size, rgb(shape.colour), opacity_of(shape.colour))
-            for shape in shapes
+            for shape in reversed(shapes)
             for point in (shape.points if shape.kind == "balloons" else ())
         ]
         casters += [(xyz(r.position), 1.5 * self._span, rgb(racer_colour(k)), 1.0) for k, r in enumerate(frame.racers)]
@@ -140,7 +143,7 @@ class PerspectiveView(FieldView):
                     pygame.draw.aaline(picture, mix(SKY, ALERT, 0.3 + 0.7 * nearness), start, end)
 
     def _spheres(self, picture: pygame.Surface, lens: Lens, shapes: list[Shape]) -> Iterator[Layer]:
-        balls: dict[tuple[tuple[float, ...], float], Colour] = {}  # racers' balloons coincide, and the first shows
+        balls: dict[tuple[tuple[float, ...], float], Colour] = {}  # by centre and radius, so that none is drawn twice
         for shape in shapes:
             for point in shape.points if shape.kind in ("balloons", "dots") and shape.size > 0 else ():
                 balls.setdefault((xyz(point), shape.size), shape.colour)

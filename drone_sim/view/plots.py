@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from drone_sim.evaluation.results import Flight, RacerResult
 from drone_sim.evaluation.statistics import Estimate
 from drone_sim.settings.schema import Settings
 from drone_sim.units import TICK, ticks
-from drone_sim.vehicles.planar.state import LEFT, RIGHT, X, Z
+from drone_sim.vehicles.vehicle import vehicle_of
 
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # names are users' text
@@ -24,7 +25,6 @@ STYLE: dict[Any, Any] = {
     "font.size": 10,
 }
 PATH_SECONDS, THRUST_SECONDS = 12, 5  # how much of a flight each plot shows
-POSITION = slice(X, Z + 1)  # columns of a state
 
 
 def png(figure: Figure) -> bytes:
@@ -51,46 +51,68 @@ def score_distributions(results: Sequence[RacerResult], colours: Mapping[str, st
 
 @rc_context(STYLE)
 def flight_paths(flights: Mapping[str, Flight], colours: Mapping[str, str], settings: Settings) -> bytes:
-    """A panel for each flight's first `PATH_SECONDS`, all to one scale. Both mappings are by controller."""
-    columns = 2 if len(flights) == 4 else min(len(flights), 3)
+    """Each flight's first `PATH_SECONDS`, all to one scale. Both mappings are by controller.
+
+    A flight has a panel for x against each of its vehicle's other axes, one over the other.
+    """
+    names = vehicle_of(settings.drone).axes
+    views = len(names) - 1
+    columns = 2 if len(flights) == 4 and views == 1 else min(len(flights), 4 if len(flights) == 4 else 3)
     rows = -(-len(flights) // columns)
-    figure = Figure(figsize=(max(4.5, min(9, 4.5 * columns)), rows * min(4.5, 9 / columns) + 0.3))
     shown = slice(0, ticks(PATH_SECONDS) + 1)
-    reach = np.concatenate([flight.states[shown, POSITION] for flight in flights.values()])
-    reach = reach[np.isfinite(reach[:, X])]  # a bag may lack ticks
-    (middle_x, middle_z), half = (reach.max(0) + reach.min(0)) / 2, np.ptp(reach, axis=0).max() / 2 + 1
-    for number, (name, flight) in enumerate(flights.items(), 1):
-        axes = figure.add_subplot(rows, columns, number)
-        path = np.where(flight.flying[shown, None], flight.states[shown, POSITION], np.nan)
-        axes.plot(*path.T, color=colours[name], linewidth=1.2)
-        known = np.isfinite(flight.states[shown, X])  # what happened in a gap has no place on the plot
-        scored = np.flatnonzero((np.diff(flight.scores[shown]) > 0) & known[:-1]) + 1
-        crashed = np.flatnonzero((np.diff(flight.flying[shown].astype(int)) < 0) & known[:-1]) + 1
-        axes.plot(*flight.states[scored, POSITION].T, "ko", markersize=3.5)
-        axes.plot(*flight.states[crashed, POSITION].T, "rx", markersize=8)
-        axes.plot(*flight.states[0, POSITION], "ko", markerfacecolor="white")
-        score = flight.scores[shown][known][-1] if known.any() else "not recorded"
-        axes.set(title=f"{name}: {score}" + ", with gaps" * bool(known.any() and not known.all()))
-        axes.set(xlabel="x (m)", aspect="equal")
-        axes.set(xlim=(middle_x - half, middle_x + half), ylim=(middle_z - half, middle_z + half))
-        axes.set_ylabel("z (m)" if (number - 1) % columns == 0 else "")
+    reach = np.concatenate([flight.states[shown, : len(names)] for flight in flights.values()])
+    reach = reach[np.isfinite(reach[:, 0])]  # a bag may lack ticks
+    middles, spans = (reach.max(0) + reach.min(0)) / 2, np.ptp(reach, axis=0)
+    halves = np.full(len(names), spans.max() / 2 + 1)
+    halves[2:] = np.maximum(spans[2:] / 2 + 1, halves[0] / 3)  # a second panel is only as tall as it need be
+    heights = (halves[1:] / halves[0]).tolist()
+    figure = Figure(figsize=(min(9, 4.5 * columns), rows * sum(heights) * min(4.5, 9 / columns) + 0.3 * views))
+    grid = figure.add_gridspec(rows * views, columns, height_ratios=heights * rows)
+    for number, (name, flight) in enumerate(flights.items()):
+        row, column = divmod(number, columns)
+        for up in range(1, len(names)):
+            axes = figure.add_subplot(grid[row * views + up - 1, column])
+            title = _draw_path(axes, flight, shown, [0, up], colours[name])
+            axes.set(title=f"{name}: {title}" if up == 1 else "", xlabel="x (m)" if up == views else "", aspect="equal")
+            axes.set_xlim(middles[0] - halves[0], middles[0] + halves[0])
+            axes.set_ylim(middles[up] - halves[up], middles[up] + halves[up])
+            axes.set_ylabel(f"{names[up]} (m)" if column == 0 else "")
     return png(figure)
+
+
+def _draw_path(axes: Axes, flight: Flight, shown: slice, plane: list[int], colour: str) -> str:
+    """Draw the ticks `shown`, in a `plane` of two columns of the state. Returns the score by then, in words."""
+    points = flight.states[shown, plane]
+    axes.plot(*np.where(flight.flying[shown, None], points, np.nan).T, color=colour, linewidth=1.2)
+    known = np.isfinite(points[:, 0])  # what happened in a gap has no place on the plot
+    scored = np.flatnonzero((np.diff(flight.scores[shown]) > 0) & known[:-1]) + 1
+    crashed = np.flatnonzero((np.diff(flight.flying[shown].astype(int)) < 0) & known[:-1]) + 1
+    axes.plot(*points[scored].T, "ko", markersize=3.5)
+    axes.plot(*points[crashed].T, "rx", markersize=8)
+    axes.plot(*points[0], "ko", markerfacecolor="white")
+    score = flight.scores[shown][known][-1] if known.any() else "not recorded"
+    return f"{score}" + ", with gaps" * bool(known.any() and not known.all())
 
 
 @rc_context(STYLE)
 def thrusts(flights: Mapping[str, Flight], colours: Mapping[str, str], settings: Settings) -> bytes:
     """Each flight's first `THRUST_SECONDS` of thrust, held to the rotors' limits."""
+    # Each panel has two rotors, since more would hide each other. A quadrotor's pairs are its diagonals.
+    rotors = [name.replace("_", " ") for name in vehicle_of(settings.drone).rotor_names]
+    pairs = len(rotors) // 2
     figure = Figure(figsize=(9, 0.6 + 1.4 * len(flights)))
-    grid = figure.subplots(len(flights), 1, sharex=True, sharey=True, squeeze=False)[:, 0]
-    for axes, (name, flight) in zip(grid, flights.items(), strict=True):
+    grid = figure.subplots(len(flights), pairs, sharex=True, sharey=True, squeeze=False)
+    for row, (name, flight) in zip(grid, flights.items(), strict=True):
         applied = flight.thrusts[: ticks(THRUST_SECONDS)].clip(settings.drone.thrust_min, settings.drone.thrust_max)
         times = np.arange(len(applied)) * TICK
-        axes.step(times, applied[:, LEFT], where="post", color=colours[name], linewidth=1.4, label="left")
-        axes.step(times, applied[:, RIGHT], where="post", color="0.25", linewidth=0.8, label="right")
-        axes.set_title(name, loc="left")
-        axes.set_ylabel("N")
-    grid[0].legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False)
-    grid[-1].set_xlabel("time (s)")
+        for first, axes in zip(range(0, len(rotors), 2), row, strict=True):
+            for rotor, colour, width in ((first, colours[name], 1.4), (first + 1, "0.25", 0.8)):
+                axes.step(times, applied[:, rotor], where="post", color=colour, linewidth=width, label=rotors[rotor])
+        row[0].set_title(name, loc="left")
+        row[0].set_ylabel("N")
+    for top, bottom in zip(grid[0], grid[-1], strict=True):
+        top.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False)
+        bottom.set_xlabel("time (s)")
     return png(figure)
 
 

@@ -25,7 +25,7 @@ def point_out(surface: pygame.Surface, lens: Lens, racer: RacerFrame, colour: ar
         reach = min(lens.focal * radius / max(depth, radius) + 9 * unit, 0.3 * min(lens.size))
         for corner in map(pygame.Vector2, ((-1, -1), (-1, 1), (1, -1), (1, 1))):
             tip, stroke = place + corner * reach, corner * min(12 * unit, reach / 2)
-            ends = [(tip.x - stroke.x, tip.y), tip, (tip.x, tip.y - stroke.y)]
+            ends = [(tip.x - stroke.x, tip.y), (tip.x, tip.y), (tip.x, tip.y - stroke.y)]
             pygame.draw.lines(surface, INK, False, ends, max(1, round(2 * unit)))
         caption(surface, words, (place.x, place.y - reach - 14 * unit), unit)
         return

@@ -10,7 +10,7 @@ from drone_sim.view.art import INK, Rgb, mix, pygame
 from drone_sim.view.lens import Lens
 
 # The backdrop's colour at each angle above the horizon, in degrees.
-SHADES = {-40: (13, 19, 33), -6: (19, 28, 47), 0: (33, 45, 72), 0.01: (98, 104, 142), 4: (62, 78, 120)}
+SHADES = {-40: (16, 24, 41), -10: (22, 32, 54), 0: (33, 45, 72), 0.01: (98, 104, 142), 4: (62, 78, 120)}
 SHADES |= {14: (35, 52, 92), 45: (15, 23, 48)}
 HILLS = (((52, 64, 101), 0.034, 0.0), ((33, 45, 72), 0.018, 2.0))  # far and near: colour, height in rad, and a phase
 FLOOR, WALL = (38, 55, 80), (58, 76, 112)

@@ -14,6 +14,7 @@ DRONE_SPAN = 0.6  # m from centre to rotor as drawn: larger than life, to be see
 
 class SideView(FieldView):
     rotor_labels = ("L", "R")
+    unbroken_trails = True
 
     def lay_out(self, backdrop: pygame.Surface, room: pygame.Rect, unit: float) -> None:
         arena, self.unit = self.settings.arena, unit

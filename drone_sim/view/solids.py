@@ -46,7 +46,7 @@ def _shading(radius: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     lit = np.maximum(x * LIGHT[0] + y * LIGHT[1] - facing * LIGHT[2], 0)
     rim = (1 - facing) ** 3
     gleam = 0.75 * np.exp(-((x + 0.33) ** 2 + (y + 0.44) ** 2) / 0.014) + 0.16 * lit**6
-    cover = np.clip((1 - out) * radius, 0, 1) * np.minimum(0.74 + 0.5 * rim + gleam, 1.15)
+    cover = np.clip((1 - out) * radius, 0, 1) * np.minimum(0.66 + 0.6 * rim + gleam, 1.15)
     return np.minimum(0.3 + 0.7 * lit + 0.4 * rim, 1)[..., None], gleam[..., None], cover
 
 
@@ -104,8 +104,8 @@ def quadrotor(span: float, turn: np.ndarray, thrusts: tuple[float, ...], colour:
     centre, hubs, tops = (middle, middle), flat(HUBS), flat(HUBS + MAST)
     rings = flat((HUBS + MAST)[:, None] + PROPELLER * RING)
     shares = np.clip(thrusts, 0, 1)
-    for ring, front, share in zip(rings, FRONT, shares, strict=True):
-        pygame.draw.polygon(canvas, (*(NOSE if front else colour), round(35 + 90 * share)), ring)
+    for ring, share in zip(rings, shares, strict=True):
+        pygame.draw.polygon(canvas, (*colour, round(50 + 100 * share)), ring)
     across = pygame.Vector2(turn[1, 2], -turn[0, 2] + 1e-9).normalize() * unit  # at right angles to the thrust
     for width, reach, fill in ((0.2, 1.55, (255, 170, 80, 150)), (0.1, 1.0, (255, 240, 200, 230))):
         tips = flat(HUBS - np.outer(reach * shares, (0, 0, 1)))
@@ -120,7 +120,7 @@ def quadrotor(span: float, turn: np.ndarray, thrusts: tuple[float, ...], colour:
     def rotor(k: int) -> None:
         tint = NOSE if FRONT[k] else colour
         pygame.draw.line(canvas, mix(tint, BACKDROP, 0.3), hubs[k], tops[k], 3 * thin)
-        pygame.draw.line(canvas, mix(tint, INK, 0.5), *blade_ends[k], thin)
+        pygame.draw.line(canvas, mix(colour, INK, 0.3), *blade_ends[k], thin)
         pygame.draw.lines(canvas, tint, True, rings[k], thin)
         pygame.draw.circle(canvas, tint, tops[k], 1.6 * thin)
 

@@ -12,13 +12,14 @@ from rich.console import Console
 from rich.style import Style
 from rich.text import Text
 
-from drone_sim.scene import Colour, Frame, Point, racer_colour
+from drone_sim.scene import Colour, Frame, RacerFrame, racer_colour
 from drone_sim.settings.schema import Settings
+from drone_sim.view.charts import CHARTS, arrow
 from drone_sim.view.display import has_terminal
 
 LOG_EVERY = 10  # simulated seconds between lines
-ARROWS = "↑↗→↘↓↙←↖"
 PANEL = 40  # columns beside the map
+GAUGE = 4  # columns for the heights
 
 
 def _style(colour: Colour, *, bold: bool = False) -> Style:
@@ -26,10 +27,20 @@ def _style(colour: Colour, *, bold: bool = False) -> Style:
     return Style(color=Color.from_rgb(255 * red, 255 * green, 255 * blue), dim=opacity < 0.5, bold=bold)
 
 
+def _drone_style(number: int) -> Style:
+    return _style(racer_colour(number), bold=True) + Style(reverse=True)
+
+
+def _cell(share: float, count: int) -> int:
+    """Which of `count` cells lies this far along them. What is outside shows at the edge."""
+    return min(max(int(share * count), 0), count - 1)
+
+
 class Scoreboard:
     def __init__(self, settings: Settings, focus: str = "") -> None:
         """With a `focus`, the map has that racer's scene alone."""
         self._settings, self._focus, self._logged = settings, focus, 0
+        self._chart = CHARTS[type(settings.drone)]
         self._terminal = Path("/dev/tty").open("w", encoding="utf-8") if has_terminal() else None  # noqa: SIM115
         self._console = Console(file=self._terminal, force_terminal=True, soft_wrap=True)
 
@@ -43,7 +54,7 @@ class Scoreboard:
             return
         columns, rows = os.get_terminal_size(self._terminal.fileno())
         columns, rows = columns or 80, rows or 24
-        height = min(rows - len(notes) - 4, (columns - PANEL) // 2, 36)
+        height = min(rows - len(notes) - 4, (columns - PANEL - GAUGE * self._chart.gauge) // 2, 36)
         field = self._map(frame, height) if height >= 6 else []
         blank = Text(" " * len(field[0]) if field else "")
         pairs = zip_longest(field, self._standings(frame))
@@ -69,46 +80,51 @@ class Scoreboard:
             if len(frame.racers) <= 6:
                 lines.append(Text(f"   {racer.remarks()}", "red" if racer.respawn_in else "dim"))
             if racer.name == self._focus:
-                (x, z, pitch), (left_thrust, right_thrust) = racer.pose, racer.thrust or (0.0, 0.0)
-                tilt = math.degrees(math.remainder(pitch, math.tau))
-                lines.append(Text(f"   x {x:+5.1f}  z {z:4.1f}  pitch {tilt:+4.0f}°"))
-                lines.append(Text(f"   thrust {left_thrust:4.1f} {right_thrust:4.1f} N"))
+                lines += [Text(f"   {reading}") for reading in self._chart.readings(racer)]
         return lines
 
     def _map(self, frame: Frame, rows: int) -> list[Text]:
-        arena, columns = self._settings.arena, 2 * rows
+        arena, chart, columns = self._settings.arena, self._chart, 2 * rows
         cells: dict[tuple[int, int], tuple[str, Style]] = {}
+        # Shares of the map for each metre, to the right and downwards.
+        (left, top), (right, bottom) = chart.place((0, 0, 0), arena), chart.place((1, 1, 1), arena)
+        wide, tall = abs(right - left), abs(bottom - top)
 
-        def put(point: Point, mark: str, style: Style) -> None:
-            x, z = point
-            column = int((x + arena.half_width) / (2 * arena.half_width) * columns)
-            row = int((1 - z / arena.height) * rows)
-            cells[min(max(row, 0), rows - 1), min(max(column, 0), columns - 1)] = mark, style
+        def put(across: float, down: float, mark: str, style: Style) -> None:
+            cells[_cell(down, rows), _cell(across, columns)] = mark, style
 
-        for racer in frame.racers:
-            for shape in racer.shapes if self._focus in ("", racer.name) else ():
-                style, (*_, opacity) = _style(shape.colour), shape.colour
-                if shape.kind == "lines":
-                    for (ax, *_, az), (bx, *_, bz) in zip(shape.points[::2], shape.points[1::2], strict=False):
-                        for k in range(1, 9):
-                            put((ax + (bx - ax) * k / 8, az + (bz - az) * k / 8), "·", style)
-                for x, *_, z in shape.points if shape.kind in ("balloons", "dots") else ():
-                    for k in range(16 if shape.size > 1.2 * arena.height / rows else 0):
-                        put(
-                            (
-                                x + shape.size * math.cos(k * math.tau / 16),
-                                z + shape.size * math.sin(k * math.tau / 16),
-                            ),
-                            "·",
-                            style,
-                        )
-                    put((x, z), "O" if opacity >= 0.5 else "o", style)
+        shown = [racer for racer in frame.racers if self._focus in ("", racer.name)]
+        for shape in (shape for racer in shown for shape in racer.shapes):
+            style, (*_, opacity) = _style(shape.colour), shape.colour
+            places = [chart.place(point, arena) for point in shape.points]
+            if shape.kind == "lines":
+                for (ax, ay), (bx, by) in zip(places[::2], places[1::2], strict=False):
+                    for k in range(1, 9):
+                        put(ax + (bx - ax) * k / 8, ay + (by - ay) * k / 8, "·", style)
+            for x, y in places if shape.kind in ("balloons", "dots") else ():
+                for k in range(16 if shape.size * tall * rows > 1.2 else 0):
+                    angle = k * math.tau / 16
+                    put(x + shape.size * wide * math.cos(angle), y + shape.size * tall * math.sin(angle), "·", style)
+                put(x, y, "O" if opacity >= 0.5 else "o", style)
         for number, racer in enumerate(frame.racers):
-            x, z, pitch = racer.pose
-            mark = "X" if racer.respawn_in else ARROWS[round(pitch / math.tau * 8) % 8]
-            put((x, z), mark, _style(racer_colour(number), bold=True) + Style(reverse=True))
+            mark = "X" if racer.respawn_in else arrow(chart.angle(racer))
+            put(*chart.place(racer.position, arena), mark, _drone_style(number))
         inside = [Text.assemble("│", *(cells.get((row, c), " ") for c in range(columns)), "│") for row in range(rows)]
-        return [Text(f"┌{'─' * columns}┐"), *inside, Text(f"└{'─' * columns}┘")]
+        lines = [Text(f"┌{'─' * columns}┐"), *inside, Text(f"└{'─' * columns}┘")]
+        if chart.gauge:
+            return [line + beside for line, beside in zip(lines, self._gauge(frame, shown, rows), strict=True)]
+        return lines
+
+    def _gauge(self, frame: Frame, shown: list[RacerFrame], rows: int) -> list[Text]:
+        """From the floor to the ceiling: the height of each racer `shown`, and of its next balloon."""
+        height, drones, balloons = self._settings.arena.height, {}, {}
+        for number, racer in enumerate(frame.racers):
+            if any(racer is each for each in shown):
+                drones[_cell(1 - racer.position[-1] / height, rows)] = "=", _drone_style(number)
+                if racer.target:
+                    balloons[_cell(1 - racer.target[0][-1] / height, rows)] = "O", _style(racer_colour(number))
+        inside = [Text.assemble("│", drones.get(row, " "), balloons.get(row, " "), "│") for row in range(rows)]
+        return [Text("┌z─┐"), *inside, Text("└──┘")]
 
     def _write(self, characters: str) -> None:
         assert self._terminal
