@@ -27,6 +27,15 @@ class RaceRules(Section):
     spread: float = Field(gt=0, description="m; random waypoints lie this near the spawn on each axis")
 
 
+def safety_fields(axes: int) -> list[tuple]:
+    """What `is_safe` reads from a standing, beyond the field's size."""
+    return [
+        ("crash_rate", float),  # rad/s, above which a turn is a crash
+        ("rates", int),  # the column of a state at which its rates start
+        ("last_position", float, axes),  # m
+    ]
+
+
 def _record(axes: int) -> np.dtype:
     return np.dtype(
         [
@@ -37,10 +46,8 @@ def _record(axes: int) -> np.dtype:
             ("length", int),  # how many waypoints that course has; 0 if the seed draws them
             ("first_lap_end", int),  # the tick on which the first lap of a course ended
             ("last_lap_end", int),  # and the latest
-            ("crash_rate", float),  # rad/s, above which a turn is a crash
-            ("rates", int),  # the column of a state at which its rates start
             ("swept", int),  # 1 if a balloon is judged against the line from the last position
-            ("last_position", float, axes),  # m
+            *safety_fields(axes),
         ]
     )
 
@@ -157,9 +164,9 @@ def look_ahead(routes: Routes, i: int) -> None:
 
 
 @light_kernel
-def _is_safe(standing: Record, state: np.ndarray) -> bool:
-    """Whether a drone is inside the field, and not spinning out of control."""
-    up = len(standing.spread) - 1
+def is_safe(standing: Record, state: np.ndarray) -> bool:
+    """Whether a drone is inside the field, and not spinning out of control. The standing has the `safety_fields`."""
+    up = len(standing.last_position) - 1
     safe = 0.0 <= state[up] <= standing.height
     for axis in range(up):
         safe &= abs(state[axis]) <= standing.half_width
@@ -187,7 +194,7 @@ def _reaches(standing: Record, state: np.ndarray, balloon: np.ndarray) -> bool:
 def judge_racer(routes: Routes, i: int, state: np.ndarray, tick: int) -> None:
     """One tick of the rules for race `i`, given its drone's true state as a row. Tick 0 was not flown to."""
     standing = routes.standings[i]
-    if tick > 0 and judge_flight(standing, _is_safe(standing, state)) and _reaches(standing, state, routes.ahead[i, 0]):
+    if tick > 0 and judge_flight(standing, is_safe(standing, state)) and _reaches(standing, state, routes.ahead[i, 0]):
         standing.score += 1
         look_ahead(routes, i)
         if standing.length > 0 and standing.score % standing.length == 0:
