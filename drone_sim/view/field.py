@@ -12,7 +12,7 @@ from drone_sim.view.trails import Trail
 class FieldView(ABC):
     rotor_labels: tuple[str, ...]  # beside the bars of thrust
     unbroken_trails = False  # whether a trail leads from a crash to the respawn
-    help = "F follow one racer"  # for the window's footer
+    help = ""  # its own controls, for the window's footer
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings

@@ -39,7 +39,7 @@ class Pop(NamedTuple):
 
 class PerspectiveView(FieldView):
     rotor_labels = ("FR", "RL", "FL", "RR")
-    help = "C camera    F follow one racer\nDrag to orbit    Wheel to zoom"
+    help = "C camera    Drag orbit    Wheel zoom"
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)

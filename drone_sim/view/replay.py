@@ -75,7 +75,7 @@ def _open(
     if has_display():
         from drone_sim.view.window import Window
 
-        window = Window(recording.settings, HELP, camera, follow)
+        window = Window(recording.settings, f"{HELP}\nF follow one racer", camera, follow)
         stack.callback(window.close)
         return window.show, window.key_events, TICK
     from drone_sim.view.keyboard import Keyboard
