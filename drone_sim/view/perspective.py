@@ -186,7 +186,7 @@ class PerspectiveView(FieldView):
                 if was.target and now.target and was.target != now.target and now.score >= was.score:
                     self._pops.append(Pop(frame.time, *was.target, rgb(racer_colour(number))))
         self._pops = [pop for pop in self._pops if 0 <= frame.time - pop.time < POP_SECONDS]
-        for pop in self._pops:
+        for pop in {pop.centre: pop for pop in self._pops}.values():  # a balloon shows only its latest burst
             age = (frame.time - pop.time) / POP_SECONDS
             reaches = pop.radius * np.array([0.8 + 0.8 * age, 1.05 + 0.55 * age])
             _, pixels, depths = lens.segments(pop.centre + solids.SPARKS[:, None] * reaches[:, None])

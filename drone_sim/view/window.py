@@ -1,5 +1,6 @@
 """A resizable window that shows frames and reports keys."""
 
+import os
 from collections.abc import Iterator
 
 from drone_sim.scene import Frame
@@ -16,6 +17,9 @@ class Window:
         self._painter = painter = Painter(settings, footer, camera, follow)
         painter.footer = f"{footer}\n{painter.view.help}".strip()
         pygame.display.init()
+        if pygame.display.get_driver() == "x11":
+            # SDL would pass each frame through OpenGL, which with no graphics card takes longer than painting it.
+            os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         width, height = pygame.display.get_desktop_sizes()[0]
         fit = min(1.0, 0.95 * width / SIZE[0], 0.9 * height / SIZE[1])
         pygame.display.set_caption("drone_sim")
