@@ -23,11 +23,11 @@ from drone_sim.view.painter import SIZE, Painter
 from drone_sim.view.table import print_table
 from drone_sim.view.window import Window
 
-SECONDS = 10
+SECONDS = 6
 
 
 def race(vehicle: str, racers: int) -> list[str]:
-    """Rough conditions, so that there is something to correct on every tick."""
+    """The racers fly alike, so all are close to the chase camera, which is the most work for it."""
     options = {"vehicle": vehicle, "controller": ",".join(["pid"] * racers), "conditions": "rough", "duration": SECONDS}
     return ["race", *(f"--{name}={value}" for name, value in options.items())]
 
@@ -35,7 +35,7 @@ def race(vehicle: str, racers: int) -> list[str]:
 def paint() -> None:
     """Processor time for each frame of a recorded race, at the window's usual size."""
     rows = []
-    for vehicle, racers, cameras in (("planar", 4, [None]), ("quadrotor", 4, CAMERAS), ("quadrotor", 32, CAMERAS)):
+    for vehicle, racers, cameras in (("planar", 4, [None]), ("quadrotor", 4, CAMERAS), ("quadrotor", 16, CAMERAS)):
         with tempfile.TemporaryDirectory() as folder:
             measure([*CLI, *race(vehicle, racers), "--speed=0", "--view=false", f"--record={folder}"])
             recording = Recording(Path(folder))
