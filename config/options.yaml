@@ -14,6 +14,7 @@ speed: 1
 sync: true
 timeout: 2
 start_timeout: 15
+memory: 2
 view: true
 record:
 network: false

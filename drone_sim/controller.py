@@ -44,6 +44,11 @@ class Observation:
     names: ClassVar[tuple[str, ...]] = planar.STATE_NAMES
     x, z, pitch, vx, vz, pitch_rate = map(_column, range(len(planar.STATE_NAMES)))
 
+    @staticmethod
+    def angles(state: Any) -> tuple[Any, ...]:
+        """The angles among `names` that are no columns, from a state's columns."""
+        return ()
+
     def __post_init__(self) -> None:
         self.__dict__ = self.sensed | self.__dict__  # far quicker to read than through `__getattr__`
 
@@ -53,7 +58,7 @@ class Observation:
 
 
 def _angle(index: int) -> Any:
-    return property(lambda self: quadrotor.roll_pitch_yaw(self.qx, self.qy, self.qz, self.qw)[index])
+    return property(lambda self: self.angles(self.state.T)[index])
 
 
 class QuadrotorObservation(Observation):
@@ -63,6 +68,10 @@ class QuadrotorObservation(Observation):
     x, y, z, qx, qy, qz, qw = map(_column, range(quadrotor.VX))
     vx, vy, vz, roll_rate, pitch_rate, yaw_rate = map(_column, range(quadrotor.VX, len(quadrotor.STATE_NAMES)))
     roll, pitch, yaw = map(_angle, range(3))
+
+    @staticmethod
+    def angles(state: Any) -> tuple[Any, ...]:
+        return quadrotor.roll_pitch_yaw(*state[quadrotor.QX : quadrotor.QW + 1])
 
 
 OBSERVATIONS = {"planar": Observation, "quadrotor": QuadrotorObservation}  # by the vehicle's name

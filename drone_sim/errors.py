@@ -18,9 +18,11 @@ class InputError(DroneSimError, ValueError):
 class ControllerError(DroneSimError):
     """A controller failed. The message holds its own traceback, and `fault` one line for the results."""
 
-    def __init__(self, message: str, fault: str = "") -> None:
+    def __init__(self, message: str, fault: str = "", tick: int = -1) -> None:
+        """`tick` is below 0 for a failure before the first."""
         super().__init__(message)
-        self.fault = fault
+        self.fault, self.tick = fault, tick
+        self.episode: dict[str, object] = {}  # its seed and course, where they are known
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> str:

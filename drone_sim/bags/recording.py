@@ -40,7 +40,7 @@ class Recording:
             racer.name: {topic: Series(contents.store, racer.name, topic) for topic in readers.READERS}
             for racer in self.settings.racers
         }
-        self._racers = self._recorded_racers()
+        self.racers = self._recorded_racers()
         self.ticks = _common(self._select(NEEDED))  # those on which every racer has a state and a verdict
         if not len(self.ticks):
             raise InputError(f"{path}: no drone flies in this bag; no tick has both a state and a status")
@@ -66,7 +66,7 @@ class Recording:
 
     def _select(self, leaves: Iterable[str]) -> list[Series]:
         """These topics of every recorded racer, where they have any message."""
-        return [self.series[name][topic] for topic in leaves for name in self._racers if self.series[name][topic]]
+        return [self.series[name][topic] for topic in leaves for name in self.racers if self.series[name][topic]]
 
     def _reaches_the_end(self, last: int) -> bool:
         """Whether the race itself was over by tick `last`, and not merely the recording."""
@@ -91,7 +91,7 @@ class Recording:
                 break
             ahead -= len(episode.span)
         tick, racers, statuses = episode.span[ahead], [], []
-        for name in self._racers:
+        for name in self.racers:
             series, image = self.series[name], None
             wire, status = (series[topic].nearest(tick, episode.start) for topic in NEEDED)
             with suppress(InputError):  # in a task with no camera, this topic is someone else's
@@ -132,15 +132,16 @@ class Recording:
 
     def results(self) -> list[RacerResult]:
         """As the race reported them, or as far as the bag goes."""
-        return self._reported() or [RacerResult(name, [self._result_so_far(name)]) for name in self._racers]
+        return self._reported() or [RacerResult(name, [self._result_so_far(name)]) for name in self.racers]
 
     def _reported(self) -> list[RacerResult]:
         document = self._contents.document(topics.RESULTS)
         results = racer_results(document) if "results" in document else []
-        return [result for result in results if result.controller in self._racers]
+        return [result for result in results if result.controller in self.racers]
 
     def _result_so_far(self, racer: str) -> dict[str, Any]:
         """Its effort is over the ticks whose thrusts were recorded."""
+        from drone_sim.simulation.crashes import CRASH_LOG, describe_crash
         from drone_sim.simulation.effort import EffortMeter
 
         episode, flight, meter = self.episodes[-1], self.flight(racer), EffortMeter(self.settings.drone, 1)
@@ -149,4 +150,6 @@ class Recording:
             meter.add(thrusts[None], flying & np.isfinite(thrusts[:1]))
         effort = {"effort": meter.means()[0]} if self.series[racer][topics.JOINTS] else {}
         marks = self._contents.histories[racer].marks(episode.start)
-        return status.result(self.settings, episode.span[-1]) | effort | marks
+        crashes = np.flatnonzero((flight.flying[:-1] > flight.flying[1:]) & np.isfinite(flight.states[1:, 0])) + 1
+        log = [describe_crash(self.settings, tick, flight.states[tick]) for tick in crashes.tolist()]
+        return status.result(self.settings, episode.span[-1]) | effort | ({CRASH_LOG: log} if log else {}) | marks

@@ -14,6 +14,7 @@ COMMANDS = {
     "train": "train or tune a controller",
     "teleop": "fly by keyboard in a race that was started elsewhere",
     "replay": "show a recorded bag, or make a GIF of it",
+    "export": "write a recorded bag as a table or a plot",
 }
 
 

@@ -1,104 +1,137 @@
 """A comparison: controllers on the same episodes, beside recorded flights, and perhaps across a sweep."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from drone_sim.errors import InputError
-from drone_sim.evaluation.results import Flight, RacerResult, racer_results, results_document
-from drone_sim.evaluation.run import BATCH, check_evaluable, evaluate, plan_episodes, trace
+from drone_sim.evaluation.results import RacerResult, racer_results, results_document
+from drone_sim.evaluation.run import BATCH, Attempt, attempt, check_evaluable, plan_episodes
 from drone_sim.evaluation.statistics import Estimate
+from drone_sim.evaluation.sweep import Sweep, shown
 from drone_sim.evaluation.terms import check_comparable, course_names
+from drone_sim.racers.faults import Failure
 from drone_sim.settings.flyable import check_flyable, check_world
-from drone_sim.settings.resolve import resolve, resolve_over
-from drone_sim.settings.schema import Conditions, Settings
-from drone_sim.settings.section import validate
+from drone_sim.settings.resolve import resolve_over
+from drone_sim.settings.schema import Racer, Settings
 from drone_sim.support.parallel import Workers
-from drone_sim.units import TICK
 
-MAX_SWEEP = 100
-SHARES = 3  # one racer's episodes are cut into this many parts for each worker, so that progress shows
+SHARES = 3  # the work is cut into at least this many parts for each worker, so that all stay busy and progress shows
 CLUSTER_SIZE = 4  # the workers that a cluster is taken to have
 
 
-class Sweep(NamedTuple):
-    setting: str  # the condition that is varied, such as "wind"
-    conditions: dict[float, Conditions]  # for each of its values
-
-
 class Comparison:
+    """A controller that fails has no result. It is in `failures`, and the others are flown all the same."""
+
     def __init__(
         self,
         arguments: Mapping[str, Any],
         episodes: int | None,
         bags: Sequence[Path] = (),
         sweep: str | None = None,
+        *,
+        capture: bool = False,
     ) -> None:
-        """`arguments` are a race's options, `episodes` is as in `plan_episodes`, and `sweep` reads `wind=0,1,2`."""
-        self._recordings = [_open(bag) for bag in bags]
-        self.settings = settings = self._resolve(arguments)
-        check_evaluable(settings)
-        self._seeds, self._courses = plan_episodes(settings, episodes)
-        self.sweep = _parse_sweep(sweep, settings.conditions) if sweep else None
-        for variant in self._variants():
-            if variant.conditions != settings.conditions:
-                check_world(variant, "sweep")
-        self._swept: dict[float, list[RacerResult]] = {}
-        self._recorded: dict[str, tuple[Any, str]] = {}
-        self.size = len(self._seeds) * len(settings.racers) * len(self._variants())
+        """`arguments` are a race's options, `episodes` is as in `plan_episodes`, and `sweep` reads `wind=0,1,2`.
 
-    def _resolve(self, arguments: Mapping[str, Any]) -> Settings:
+        With `capture`, what controllers print goes into `printed`.
+        """
+        self._recordings, self._capture = [_open(bag) for bag in bags], capture
+        self.failures: dict[str, Failure] = {}  # by racer
+        self.printed: dict[str, str] = {}  # by racer
+        self.recorded: dict[str, tuple[Any, str]] = {}  # the recording and the racer of each result from a bag
+        self.swept: dict[Any, list[RacerResult]] = {}  # by value
+        self.settings = settings = self._resolve(arguments, {})
+        self._check_against_bags()
+        check_evaluable(settings)
+        self.seeds, self.courses = plan_episodes(settings, episodes)
+        self.sweep = Sweep.parse(sweep) if sweep else None
+        self.variants = self._vary(arguments, self.sweep) if self.sweep else {}  # the settings for each swept value
+        self._runs = {
+            _run_key(variant, racer): (variant, racer)
+            for variant in (settings, *self.variants.values())
+            for racer in variant.racers
+            if racer.name not in self.failures
+        }
+        self.size = len(self.seeds) * len(self._runs)
+        self._episodes = episodes
+
+    def _resolve(self, arguments: Mapping[str, Any], changes: Mapping[str, Any]) -> Settings:
         """What the options leave open is taken from the first bag, so that the comparison is like for like."""
-        if not self._recordings:
-            return resolve(**arguments)
-        settings = resolve_over(self._recordings[0].settings, arguments)
+        recorded = self._recordings[0].settings if self._recordings else None
+        return resolve_over(recorded, arguments, changes, self.failures, self.printed if self._capture else None)
+
+    def _check_against_bags(self) -> None:
+        settings = self.settings
         for recording in self._recordings:
             check_comparable(recording.settings, settings, recording.path)
         recorded = {digest for recording in self._recordings for digest in course_names(recording.settings)}
-        if others := [course for course in settings.courses if course.digest not in recorded]:
+        if (others := [course for course in settings.courses if course.digest not in recorded]) or not recorded:
             check_flyable(settings.model_copy(update={"courses": others}))
-        return settings
 
-    def _variants(self) -> list[Settings]:
-        swept = self.sweep.conditions.values() if self.sweep else ()
-        return [self.settings, *(self.settings.model_copy(update={"conditions": each}) for each in swept)]
+    def _vary(self, arguments: Mapping[str, Any], sweep: Sweep) -> dict[Any, Settings]:
+        variants = {}
+        for value in sweep.values:
+            try:
+                variants[value] = variant = self._resolve(arguments, sweep.changes(value))
+                if (variant.rules, variant.courses) != (self.settings.rules, self.settings.courses):
+                    check_flyable(variant)
+            except InputError as error:
+                raise InputError(f"sweep: at {sweep.setting}={shown(value)}: {error}") from None
+            if (variant.drone, variant.conditions) != (self.settings.drone, self.settings.conditions):
+                check_world(variant, "sweep")
+        flown = {tuple(_run_key(variant, racer) for racer in variant.racers) for variant in variants.values()}
+        if len(variants) > 1 == len(flown) and not self.failures:
+            raise InputError(f"sweep: {sweep.setting} changes nothing for this task, course and these controllers")
+        return variants
 
     def run(self, workers: Workers, progress: Callable[[float], None] = lambda episodes: None) -> dict[str, Any]:
         """Fly everything, and return the results document."""
-        racers = self.settings.racers
-        runs = [(variant, racer) for variant in self._variants() for racer in racers]
-        if workers.serial:
-            results = [evaluate(*run, self._seeds, self._courses, progress=progress) for run in runs]
-        else:
-            results = self._run_in_parallel(runs, workers, progress)
-        document = results_document(self.settings, results[: len(racers)] + self._recorded_results())
+        results = {}
+        for (key, (_, racer)), flown in zip(self._runs.items(), self._attempts(workers, progress), strict=True):
+            results[key] = flown.result
+            if flown.failure:
+                self.failures.setdefault(racer.name, flown.failure)
+            if flown.printed:
+                self.printed.setdefault(racer.name, flown.printed)
+
+        def graded(variant: Settings) -> list[RacerResult]:
+            return [results[_run_key(variant, racer)] for racer in variant.racers if racer.name not in self.failures]
+
+        document = results_document(self.settings, graded(self.settings) + self._recorded_results())
+        if self.failures:
+            names = [racer.name for racer in self.settings.racers if racer.name in self.failures]
+            document["failures"] = [{"controller": name} | self.failures[name].entry() for name in names]
         if self.sweep:
-            points = []
-            for number, value in enumerate(self.sweep.conditions, 1):
-                point = results_document(self.settings, results[number * len(racers) : (number + 1) * len(racers)])
-                self._swept[value] = racer_results(point)
-                points.append({"value": value, "results": point["results"]})
-            document["sweep"] = {"setting": self.sweep.setting, "points": points}
+            points = {value: results_document(variant, graded(variant)) for value, variant in self.variants.items()}
+            self.swept = {value: racer_results(point) for value, point in points.items()}
+            listed = [{"value": value, "results": point["results"]} for value, point in points.items()]
+            document["sweep"] = {"setting": self.sweep.setting, "points": listed}
         return document
 
-    def _run_in_parallel(
-        self, runs: list[Any], workers: Workers, progress: Callable[[float], None]
-    ) -> list[RacerResult]:
-        size = min(BATCH, -(-len(self._seeds) // (SHARES * (CLUSTER_SIZE if workers.cluster else workers.jobs))))
-        shares = [slice(first, first + size) for first in range(0, len(self._seeds), size)]
-        calls = (
-            partial(evaluate, settings, racer, self._seeds[share], self._courses[share])
-            for settings, racer in runs
+    def _attempts(self, workers: Workers, progress: Callable[[float], None]) -> Iterator[Attempt]:
+        """One for each run, in order."""
+        runs = [(variant, racer, *plan_episodes(variant, self._episodes)) for variant, racer in self._runs.values()]
+        if workers.serial:
+            yield from (attempt(*run, capture=self._capture, progress=progress) for run in runs)
+            return
+        wanted = SHARES * (CLUSTER_SIZE if workers.cluster else workers.jobs)
+        size = min(BATCH, -(-len(self.seeds) // -(-wanted // max(len(runs), 1))))
+        shares = [slice(first, first + size) for first in range(0, len(self.seeds), size)]
+        parts = workers.run(
+            partial(attempt, variant, racer, seeds[share], courses[share], capture=self._capture)
+            for variant, racer, seeds, courses in runs
             for share in shares
         )
-        parts = []
-        for part in workers.run(calls):
-            parts.append(part)
-            progress(len(part.episodes))
-        groups = (parts[first : first + len(shares)] for first in range(0, len(parts), len(shares)))
-        return [replace(group[0], episodes=[e for part in group for e in part.episodes]) for group in groups]
+        for _ in runs:
+            own = []
+            for share, part in zip(shares, islice(parts, len(shares)), strict=True):
+                own.append(part)
+                progress(len(self.seeds[share]))
+            yield Attempt.joined(own)
+        next(parts, None)  # which lets the workers go
 
     def _recorded_results(self) -> list[RacerResult]:
         results, names = [], course_names(self.settings) if self._recordings else {}
@@ -108,9 +141,9 @@ class Comparison:
             added = {"recorded": True} | ({"course": course} if course else {})
             for result in recording.results():
                 name = stem = f"{result.controller} ({recording.path.name})"
-                while name in self._recorded:
-                    name = f"{stem} {len(self._recorded) + 1}" if name == stem else f"{name}'"
-                self._recorded[name] = recording, result.controller
+                while name in self.recorded:
+                    name = f"{stem} {len(self.recorded) + 1}" if name == stem else f"{name}'"
+                self.recorded[name] = recording, result.controller
                 episodes = [{k: v for k, v in each.items() if k != "course"} | added for each in result.episodes]
                 results.append(RacerResult(name, episodes))
         return results
@@ -119,47 +152,26 @@ class Comparison:
         """After `run`: a table's row for each swept value, with each controller's score."""
         assert self.sweep
         return [
-            {self.sweep.setting: f"{value:g}"}
+            {self.sweep.setting: shown(value)}
             | {f" {r.controller}": f"{Estimate.of_scores(r.episodes)}" for r in results}
-            for value, results in self._swept.items()
+            for value, results in self.swept.items()
         ]
 
-    def _flights(self, seconds: float) -> dict[str, Flight]:
-        """The start of each racer's first episode."""
-        course = self._courses[0] if self._courses else None
-        flown = {
-            r.name: trace(self.settings, r, self._seeds[0], course, round(seconds / TICK)) for r in self.settings.racers
-        }
-        return flown | {name: recording.flight(racer) for name, (recording, racer) in self._recorded.items()}
 
-    def write_report(self, directory: Path, document: dict[str, Any]) -> Path:
-        """Write the HTML report of the `document` that `run` returned. Returns the page's path."""
-        from drone_sim.view import plots, report
-
-        sections = report.comparison_sections(document, self._flights(plots.PATH_SECONDS), self.settings)
-        if self.sweep:
-            colours = report.colours_of(next(iter(self._swept.values())))
-            picture = plots.sweep_curves(self.sweep.setting, self._swept, colours)
-            caption = "The same episodes, with this one condition changed."
-            sections.insert(
-                1, report.ReportSection(f"Score against {self.sweep.setting}", caption, self.sweep_rows(), picture)
-            )
-        return report.write_report(directory, document, sections)
+def _run_key(settings: Settings, racer: Racer) -> tuple[Any, ...]:
+    """Equal for two runs that would fly alike, such as those of `sac` across a sweep of the PID's gain."""
+    world = settings.drone, settings.arena, settings.conditions, repr(settings.rules)
+    return (
+        *world,
+        settings.ticks,
+        settings.options.preview,
+        settings.options.vehicle,
+        racer.name,
+        repr(racer.parameters),
+    )
 
 
 def _open(bag: Path) -> Any:
     from drone_sim.bags.recording import Recording
 
     return Recording(bag)
-
-
-def _parse_sweep(text: str, base: Conditions) -> Sweep:
-    name, _, listed = text.partition("=")
-    name, values = (
-        name.strip().lower().replace("-", "_"),
-        [value for value in listed.split(",") if value.strip()],
-    )
-    if not 1 <= len(values) <= MAX_SWEEP:
-        raise InputError(f"sweep: give a condition and 1 to {MAX_SWEEP} values, as in wind=0,1,2,4")
-    swept = [validate(Conditions, base.model_dump() | {name: value.strip()}, "sweep") for value in values]
-    return Sweep(name, {getattr(conditions, name): conditions for conditions in swept})

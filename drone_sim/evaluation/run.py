@@ -2,21 +2,24 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from drone_sim.controller import Controller
-from drone_sim.errors import ControllerError, InputError
+from drone_sim.errors import ControllerError, DroneSimError, InputError
 from drone_sim.evaluation.results import Flight, RacerResult
-from drone_sim.racers.faults import STARTING
+from drone_sim.racers.faults import STARTING, Failure, is_its_own
 from drone_sim.racers.isolation import Stage, run_flights
 from drone_sim.racers.loading import flown_by_person
 from drone_sim.racers.runner import ControllerRunner
 from drone_sim.registry import TASKS
 from drone_sim.settings.schema import Course, Racer, Settings
 from drone_sim.simulation.episodes import Episodes, outcome
+from drone_sim.support.capture import Capture, abridged
 
 BATCH = 256  # episodes that a batched controller flies together; it bounds memory and changes no result
 PROGRESS_EVERY = 6000  # ticks, summed over a batch, between two updates of progress
@@ -73,7 +76,7 @@ def _load_kernels(settings: Settings, seeds: Sequence[int], courses: Sequence[Co
 def check_evaluable(settings: Settings) -> None:
     """Refuse racers that exist only in a live race."""
     for racer in settings.racers:
-        if racer.external or flown_by_person(racer):
+        if racer.external or (not racer._found and flown_by_person(racer)):
             raise InputError(
                 f"{racer.source} flies only in a live race: record one with `drone-sim race --record DIR`, "
                 "then compare it with `drone-sim eval --bag DIR`"
@@ -111,9 +114,50 @@ def evaluate(
     except ControllerError as error:
         if update.batch > 1 and error.fault.startswith("hang"):  # the timeout is for one drone, so it may be only slow
             return evaluate(settings, racer, seeds, courses, progress=progress, size=1)
+        if update.batch == 1 and (flown := len(result.episodes)) < len(seeds):
+            error.episode = {"seed": seeds[flown]} | ({"course": courses[flown].name} if courses else {})
         raise
     result.decision_seconds = deciding / decisions if decisions else None
     return result
+
+
+class Attempt(NamedTuple):
+    """What came of flying a controller that may fail."""
+
+    result: RacerResult  # with no episodes if it did
+    failure: Failure | None
+    printed: str  # if that was captured
+
+    @classmethod
+    def joined(cls, parts: Sequence["Attempt"]) -> "Attempt":
+        """As if their episodes had been flown in one go, which would have stopped at the first failure."""
+        failed = next((number for number, part in enumerate(parts) if part.failure), None)
+        printed = "".join(part.printed for part in parts[: None if failed is None else failed + 1])
+        if failed is not None:
+            return parts[failed]._replace(printed=abridged(printed))
+        episodes = [episode for part in parts for episode in part.result.episodes]
+        return cls(replace(parts[0].result, episodes=episodes), None, abridged(printed))
+
+
+def attempt(
+    settings: Settings,
+    racer: Racer,
+    seeds: Sequence[int],
+    courses: Sequence[Course],
+    *,
+    capture: bool,
+    progress: Callable[[float], None] = lambda episodes: None,
+) -> Attempt:
+    """`evaluate`, with the controller's failure returned and not raised. With `capture`, so is what it prints."""
+    output = Capture()
+    try:
+        with output if capture else nullcontext():
+            result = evaluate(settings, racer, seeds, courses, progress=progress)
+    except DroneSimError as error:
+        if not is_its_own(error, racer):
+            raise
+        return Attempt(RacerResult(racer.name), Failure.of(error), output.text)
+    return Attempt(result, None, output.text)
 
 
 def _fly_batch(
@@ -139,7 +183,8 @@ def _fly_batch(
                 yield _Progress(count, count * period / ticks)
         episodes.step(commands)
     flown = max(episodes.tick - 1, 0)
-    results = [outcome(episodes.task, i, courses) | {"effort": e} for i, e in enumerate(episodes.effort.means())]
+    efforts = enumerate(episodes.effort.means())
+    results = [outcome(episodes.task, i, courses) | {"effort": e} | episodes.crashes.entry(i) for i, e in efforts]
     yield _Progress(count, count * (1 - flown // period * period / ticks), results, deciding, count * flown)
 
 
@@ -154,7 +199,7 @@ def trace(settings: Settings, racer: Racer, seed: int, course: Course | None = N
             stage.tick = episodes.tick
             states.append(episodes.truth[0])
             scores.append(episodes.task.standings["score"][0])
-            flying.append(episodes.flying[0])
+            flying.append(episodes.task.standings["wait"][0] == 0)
             if episodes.over or episodes.tick >= limit:
                 break
             commands = runner.command(episodes.observe())

@@ -11,7 +11,7 @@ from drone_sim.evaluation.results import RacerResult
 from drone_sim.units import TICK
 
 FLAGS = ("recorded", "assisted", "retuned")  # an episode's keys that show as notes
-COMMON_KEYS = {"seed", "score", "crashes", "effort", "course", "faults", "stopped_at", *FLAGS}
+COMMON_KEYS = {"seed", "score", "crashes", "effort", "course", "faults", "crash_log", "stopped_at", *FLAGS}
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,12 @@ REPORT = _replaceable("a report", rb"<!doctype html>.*<title>drone_sim: .*<h1>Co
 # 636 by 468 pixels, an endless loop, and 20 frames a second.
 GIF = _replaceable("a GIF", rb"GIF89a\x7c\x02\xd4\x01.*NETSCAPE2\.0\x03\x01\0\0\0.*!\xf9\x04.\x05\0")
 TENSORS = _replaceable("a policy or a checkpoint", rb'.{8}\{"__metadata__":\{"drone_sim":')
+GRADES = _replaceable(
+    "a grade book", rb"(\xef\xbb\xbf)?controller,source,score,crashes,fault,margin,episodes(,[a-z_]+)*\n"
+)
+FLIGHTS = _replaceable("a table of flights", rb"racer,time,x,[a-z_,]+,score,flying\n")
+PLOT = _replaceable("a plot", rb"\x89PNG.*tEXtSoftware\0drone_sim")
+LOG = _replaceable("a log", rb"What each controller printed, and why any failed\.\n")
 BAG = Kind(", and a bag is never overwritten; give a new directory", folder=True)
 TRAINED = Kind("; give another --out")
 RESUMABLE = Kind("; add --resume to continue that run, or give another --out")

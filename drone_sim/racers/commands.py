@@ -20,6 +20,8 @@ def as_commands(answer: Any, count: int, rotors: int = 2) -> np.ndarray:
             for rotor, thrusts in enumerate(answer):
                 if not isinstance(thrusts, float) and (shape := np.asarray(thrusts).shape) not in ((), (count,)):
                     raise ValueError(f"entry {rotor + 1} has the shape {shape}")
+                if thrusts is None:  # numpy would make it NaN
+                    raise ValueError(f"entry {rotor + 1} is None")
                 commands[:, rotor] = thrusts
             return commands
         commands = np.array(answer, float, order="C")

@@ -78,7 +78,7 @@ class ChildController:
         try:
             self._child.send(request)
             stage = allowance(self._options, tick) if self._options else (tick, 0.0)
-            return watched(self._child, self._racer.name, lambda: stage)
+            return watched(self._child, self._racer.name, lambda: stage, self._options.memory if self._options else 0.0)
         finally:
             self._calling = False
 

@@ -65,7 +65,9 @@ def run_flights(
             return
         for part in parts:
             stage.tick = STARTING
-            yield from _in_child(racer, partial(fly_copy, kind, part, imported), lambda: allowance(options, stage.tick))
+            yield from _in_child(
+                racer, options, partial(fly_copy, kind, part, imported), lambda: allowance(options, stage.tick)
+            )
 
     def first_childs_allowance() -> tuple[int, float]:
         return (stage.tick, 0.0) if stage.forking else allowance(options, stage.tick)
@@ -73,12 +75,12 @@ def run_flights(
     first, stage.parts_left = 0, 1
     while stage.parts_left:
         stage.tick = LOADING
-        yield from _in_child(racer, partial(load_and_fly, first), first_childs_allowance)
+        yield from _in_child(racer, options, partial(load_and_fly, first), first_childs_allowance)
         first += 1
 
 
 def _in_child(
-    racer: Racer, produce: Callable[[], Iterator[Any]], stage: Callable[[], tuple[int, float]]
+    racer: Racer, options: Options, produce: Callable[[], Iterator[Any]], stage: Callable[[], tuple[int, float]]
 ) -> Iterator[Any]:
     def work(parent: Connection) -> None:
         for message in produce():
@@ -86,7 +88,7 @@ def _in_child(
         parent.send(None)
 
     with Child.fork(work) as child:
-        while (message := watched(child, racer.name, stage)) is not None:
+        while (message := watched(child, racer.name, stage, options.memory)) is not None:
             yield message
 
 

@@ -9,13 +9,15 @@ from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
+from types import ModuleType
 from typing import TypeVar
 
 from drone_sim.controller import Controller, KeyboardController
 from drone_sim.errors import InputError
 from drone_sim.policy_file import read_policy
 from drone_sim.racers.faults import LOADING, allowance, blamed_on, watched
-from drone_sim.racers.names import is_python_file, policy_path, ros_name
+from drone_sim.racers.functions import as_controller
+from drone_sim.racers.names import is_users_code, policy_path, ros_name
 from drone_sim.registry import CONTROLLERS
 from drone_sim.settings.schema import Options, Racer
 from drone_sim.support.child import Child
@@ -28,7 +30,7 @@ def registered_name(source: str, task: str | None = None) -> str | None:
     """The registered controller that flies a source. A Python file has none."""
     if policy := policy_path(source):
         return read_policy(policy, task).controller
-    return None if is_python_file(source) else source
+    return None if is_users_code(source) else source
 
 
 def is_shipped(source: str) -> bool:
@@ -44,7 +46,13 @@ def load_class(racer: Racer, options: Options | None = None) -> type[Controller]
     """Import a racer's controller into this process, and check that it fits the task and vehicle of any `options`."""
     name = registered_name(racer.source, options.task if options else None)
     with blamed_on(racer.name, LOADING):
-        kind = CONTROLLERS.load(name) if name else _class_in_file(Path(racer.source))
+        kind = (
+            CONTROLLERS.load(name)
+            if name
+            else racer._given.load()
+            if racer._given
+            else _class_in_file(Path(racer.source))
+        )
     if not (isinstance(kind, type) and issubclass(kind, Controller)):
         raise InputError(f"the controller {racer.source} is no subclass of drone_sim.controller.Controller")
     if issubclass(kind, KeyboardController) and not is_shipped(racer.source):
@@ -78,7 +86,7 @@ def with_class(
     if is_shipped(racer.source):
         return use(load_class(racer, options if flies else None))
     with Child.fork(lambda parent: parent.send(use(load_class(racer, options if flies else None)))) as child:
-        return watched(child, racer.name, lambda: allowance(options, LOADING))
+        return watched(child, racer.name, lambda: allowance(options, LOADING), options.memory)
 
 
 def _class_in_file(path: Path) -> type[Controller]:
@@ -97,6 +105,20 @@ def _class_in_file(path: Path) -> type[Controller]:
         if isinstance(value, type) and issubclass(value, Controller) and value.__module__ == name
     }
     leaves = [cls for cls in defined if not any(cls in other.__mro__[1:] for other in defined)]
-    if len(leaves) != 1:
-        raise InputError(f"{path}: must define one subclass of drone_sim.controller.Controller, not {len(leaves)}")
-    return leaves[0]
+    if len(leaves) > 1:
+        names = ", ".join(sorted(leaf.__name__ for leaf in leaves))
+        raise InputError(f"{path}: must define one subclass of drone_sim.controller.Controller, not {names}")
+    if leaves:
+        return leaves[0]
+    if callable(act := vars(module).get("act")):
+        return as_controller(act, vars(module).get("reset"))
+    raise InputError(f"{path}: it holds no controller. {_what_is_missing(module)}")
+
+
+def _what_is_missing(module: ModuleType) -> str:
+    own = {k: v for k, v in vars(module).items() if getattr(v, "__module__", None) == module.__name__ and callable(v)}
+    for name, value in own.items():
+        if isinstance(value, type) and hasattr(value, "act"):
+            return f"Write `class {name}(Controller):`, after `from drone_sim.controller import Controller`"
+    has = f"; the file has {', '.join(list(own)[:6])}" if own else ""
+    return f"Write a function `def act(seen):`, with no indent, or a subclass of drone_sim.controller.Controller{has}"

@@ -16,7 +16,7 @@ from drone_sim.racers.loading import flown_by_person, with_class
 from drone_sim.racers.runner import ControllerRunner
 from drone_sim.ros.network.discovery import claim_domain
 from drone_sim.settings.resolve import resolve
-from drone_sim.settings.schema import Racer, Settings
+from drone_sim.settings.schema import MAX_RACERS, Racer, Settings
 from drone_sim.view.display import NO_TERMINAL, has_display, has_terminal
 
 
@@ -56,6 +56,8 @@ def plan_race(arguments: Mapping[str, Any]) -> tuple[Settings, list[NodeSpec]]:
 def check_race(settings: Settings, *, starts_nodes: bool) -> None:
     """Raise for a race that cannot run. With `starts_nodes`, also check the terminal and try each controller."""
     options = settings.options
+    if len(settings.racers) > MAX_RACERS:
+        raise InputError(f"controller: a live race takes at most {MAX_RACERS}; `drone-sim eval` takes more")
     if len(settings.courses) > 1:
         raise InputError("course: a race flies one course; `drone-sim eval` takes several")
     if not options.sync and not options.speed:

@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from drone_sim.controller import Controller
-from drone_sim.errors import InputError
+from drone_sim.errors import DroneSimError, InputError
+from drone_sim.racers.faults import Failure, is_its_own
 from drone_sim.racers.loading import registered_name, with_class
 from drone_sim.racers.names import RESERVED, is_python_file, ros_name
 from drone_sim.registry import CONTROLLERS, TASKS
 from drone_sim.settings.defaults import default
 from drone_sim.settings.schema import Drone, Options, Racer
 from drone_sim.settings.section import validate
-from drone_sim.vehicles.vehicle import vehicle_named
+from drone_sim.support.capture import Capture
 
 
 def config_section(config: dict[str, Any], name: str, file: Path | None) -> dict[str, Any]:
@@ -42,37 +44,46 @@ class RacerSections:
     def __init__(self, config: dict[str, Any], file: Path | None, options: Options, racers: list[Racer]) -> None:
         self._config, self._file, self._options = config, file, options
         self._racers = racers
-        self._kinds = {
-            racer.name: registered_name(racer.source, options.task) for racer in racers if not racer.external
-        }
+        self._kinds: dict[str, str | None] = {}
+        for racer in racers:
+            with suppress(InputError):  # loading it will raise this again
+                self._kinds[racer.name] = None if racer.external else registered_name(racer.source, options.task)
 
     def names(self) -> set[str]:
         """Every section that may set a racer, such as `pid_2` in a race with one pid."""
         own = (name for racer in self._racers for name in [racer.name, *self._file_sections(racer)])
         return {*CONTROLLERS.names(), *own, *filter(_controller_of, self._config)}
 
-    def resolved(self, drone: Drone | None = None) -> list[Racer]:
-        """The racers with their parameters. A mistake in a section that none of them takes is still a mistake."""
-        self._drone = drone or self._configured_drone()
+    def resolved(
+        self, drone: Drone, failures: dict[str, Failure] | None = None, printed: dict[str, str] | None = None
+    ) -> list[Racer]:
+        """The racers with their parameters. A mistake in a section that none of them takes is still a mistake.
+
+        With `failures`, a racer that fails to load goes there. With `printed`, so does what it printed meanwhile.
+        """
+        self._drone = drone
         racers, taken = [], set()
         for racer in self._racers:
-            if not racer.external:
-                read = partial(self._parameters, racer)
-                parameters, sections = with_class(racer, self._options, read)
-                racer = racer.model_copy(update={"parameters": parameters})
-                taken.update(sections)
-            racers.append(racer)
+            parameters: dict[str, Any] = {}
+            capture, sections = Capture(), self._file_sections(racer)
+            try:
+                if not racer.external and racer.name not in (failures or ()):
+                    with nullcontext() if printed is None else capture:
+                        parameters, sections = with_class(racer, self._options, partial(self._parameters, racer))
+            except DroneSimError as error:
+                if failures is None or not is_its_own(error, racer):
+                    raise
+                failures[racer.name] = Failure.of(error)
+                if printed is not None and capture.text:
+                    printed[racer.name] = capture.text
+            racers.append(racer.model_copy(update={"parameters": parameters}))
+            taken.update(sections)
         for name in self._config:
             if name not in taken and (source := _controller_of(name)):
                 with_class(
                     Racer(name=name, source=source), self._options, partial(self._layered, [source, name]), flies=False
                 )
         return racers
-
-    def _configured_drone(self) -> Drone:
-        vehicle = self._options.vehicle
-        values = default("drone", vehicle) | config_section(self._config, "drone", self._file)
-        return validate(vehicle_named(vehicle).Drone, values, self._file, within="drone")
 
     @staticmethod
     def _file_sections(racer: Racer) -> list[str]:

@@ -1,12 +1,16 @@
 """From what a user gave to checked `Settings`: shipped defaults, then the config file, then arguments."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 from drone_sim.errors import InputError, unknown
-from drone_sim.racers.names import name_racers
+from drone_sim.racers.faults import Failure
+from drone_sim.racers.given import GivenController
+from drone_sim.racers.names import name_racers, source_of
 from drone_sim.registry import TASKS
+from drone_sim.settings.courses import name_courses
 from drone_sim.settings.defaults import default, of_vehicle, presets
 from drone_sim.settings.flyable import check_flyable
 from drone_sim.settings.racer_sections import RacerSections, config_section
@@ -22,29 +26,48 @@ SCALED = ("wind", "gust", "drag", "rotor_drag", "frame_drag")  # the conditions 
 def resolve(**arguments: Any) -> Settings:
     """Settings for the given options; one that is None or empty counts as not given.
 
-    In Python, `conditions` may also be a mapping of changes to `calm`.
+    In Python, `config` may also be a mapping, `conditions` a mapping of changes to `calm`, `course` a list of points
+    or a mapping, and `controller` a list of the entries that `name_racers` takes.
     """
     settings = resolve_over(None, arguments)
     check_flyable(settings)
     return settings
 
 
-def resolve_over(recorded: Settings | None, arguments: Mapping[str, Any]) -> Settings:
-    """With a `recorded` flight, its terms stand in for the shipped defaults, and none of its files is read again."""
-    given = {name: value for name, value in arguments.items() if value not in (None, "", [])}
+def resolve_over(
+    recorded: Settings | None,
+    arguments: Mapping[str, Any],
+    overrides: Mapping[str, Any] = {},
+    failures: dict[str, Failure] | None = None,
+    printed: dict[str, str] | None = None,
+) -> Settings:
+    """With a `recorded` flight, its terms stand in for the shipped defaults, and none of its files is read again.
+
+    `overrides` is a config that wins over everything. For an evaluation, racers that fail to load go into `failures`
+    and are not raised, and what they print meanwhile may go into `printed`.
+    """
+    given = {name: value for name, value in arguments.items() if not _is_unset(value)}
     if recorded:
         given = recorded.options.model_dump(include={"task", "vehicle", "seed", "preview", "duration"}) | given
-    file = absolute(given["config"]) if "config" in given else None
-    config = read_yaml(file) if file else {}
+    file, config = _read_config(given)
     if config.get("config"):
         raise InputError(f"{file}: config: a config file cannot name another; copy its lines into this one")
     changes = config.pop("conditions") if isinstance(config.get("conditions"), dict) else {}
     if isinstance(given.get("conditions"), Mapping):
         changes = changes | dict(given.pop("conditions"))
+    for name, override in overrides.items():
+        if not isinstance(override, dict):
+            given[name] = override
+        elif name == "conditions":
+            changes = changes | override
+        else:
+            config[name] = config_section(config, name, file) | override
     if isinstance(given.get("conditions"), Path):
         given["conditions"] = str(given["conditions"])
-    if course := given.get("course"):
-        given["course"] = [str(path) for path in (course if isinstance(course, list | tuple) else [course])]
+    course_names = name_courses(given["course"]) if "course" in given else []
+    entries = given["controller"] if isinstance(given.get("controller"), list) else []
+    given |= {"course": course_names} if course_names else {}
+    given |= {"controller": list(map(source_of, entries))} if entries else {}
 
     shipped = {name: default(name) for name in Options.described()}
     from_file = {name: value for name, value in config.items() if name in shipped and value is not None}
@@ -69,7 +92,8 @@ def resolve_over(recorded: Settings | None, arguments: Mapping[str, Any]) -> Set
             "conditions": options.conditions or task.default_conditions,
         }
     )
-    racers = name_racers(options.controller)
+    in_python = any(isinstance(entry, tuple | GivenController) for entry in entries)
+    racers = name_racers(entries if in_python else options.controller, live=failures is None)
 
     racer_sections = RacerSections(config, file, options, racers)
     known = {"drone", "arena", "train", *TASKS.names(), *racer_sections.names(), *shipped}
@@ -90,7 +114,7 @@ def resolve_over(recorded: Settings | None, arguments: Mapping[str, Any]) -> Set
         options.conditions or "", task.fixed_conditions(rules), options.vehicle, drone.mass
     )
     if courses is None:
-        courses = [task.load_course(name, arena, vehicle) for name in options.course]
+        courses = [task.load_course(name, arena, vehicle) for name in course_names or options.course]
     settings = Settings(
         options=options.model_copy(update={"duration": options.duration or task.duration(rules, courses)}),
         drone=drone,
@@ -98,10 +122,22 @@ def resolve_over(recorded: Settings | None, arguments: Mapping[str, Any]) -> Set
         conditions=validate(Conditions, conditions.model_dump() | changes, file, within="conditions"),
         rules=rules.model_dump(mode="json"),
         courses=courses,
-        racers=racer_sections.resolved(),
+        racers=racer_sections.resolved(drone, failures, printed),
     )
     task.check(settings)
     return settings
+
+
+def _is_unset(value: Any) -> bool:
+    return value is None or (isinstance(value, str | list) and not value)
+
+
+def _read_config(given: dict[str, Any]) -> tuple[Path | None, dict[str, Any]]:
+    """What errors call the config, and its content. One that is a mapping is taken out of the options."""
+    if isinstance(given.get("config"), Mapping):
+        return Path("config"), deepcopy(dict(given.pop("config")))
+    file = absolute(given["config"]) if "config" in given else None
+    return file, read_yaml(file) if file else {}
 
 
 def _check_task_fits(task: type[Task], options: Options) -> None:

@@ -4,12 +4,13 @@ import hashlib
 import json
 from typing import Annotated, Any, ClassVar
 
-from pydantic import BeforeValidator, Field, SerializeAsAny, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, SerializeAsAny, field_validator, model_validator
 
 from drone_sim.settings.section import CommaList, Name, OneOrMany, Section, UserPath, Whole
 from drone_sim.units import TICK, ticks
 
-MAX_RACERS = 32
+MAX_RACERS = 32  # in a live race
+MAX_CONTROLLERS = 1000  # in an evaluation
 MAX_PREVIEW = 100
 MAX_DURATION = 86_400.0
 MAX_SEED = 2**62
@@ -21,8 +22,8 @@ class Options(Section):
     task: Name = Field(description="what to fly for")
     vehicle: Name = Field("planar", description="planar, quadrotor or crazyflie")
     controller: Annotated[list[str], CommaList] = Field(
-        max_length=MAX_RACERS,
-        description="who flies, separated by commas: names, policy files, Python files or external:NAME",
+        max_length=MAX_CONTROLLERS,
+        description="who flies, with commas: names, policy files, Python files, folders of those, or external:NAME",
     )
     seed: Whole = Field(ge=0, le=MAX_SEED, description="draws the course and the conditions")
     course: Annotated[list[str], OneOrMany] = Field(
@@ -39,6 +40,7 @@ class Options(Section):
     sync: bool = Field(description="wait for every controller on every tick, so that results are exact")
     timeout: float = Field(ge=0, description="seconds of silence that count as a fault; 0 waits for ever")
     start_timeout: float = Field(gt=0, description="seconds to wait for a node that has not appeared")
+    memory: float = Field(2.0, ge=0, description="GB that a controller of yours may take; 0 is no limit")
     view: bool = Field(description="show the race, in a window or else in the terminal")
     record: UserPath | None = Field(description="record a bag into this new directory")
     network: bool = Field(description="let other machines see and join the race")
@@ -143,6 +145,8 @@ class Racer(Section):
     name: str = Field(description="its ROS namespace, and its name in results")
     source: str = Field(description="a registered name, the path of a file, or external:NAME")
     parameters: dict[str, Any] = Field(default_factory=dict, description="its controller's settings")
+    _given: Any = PrivateAttr(None)  # the class or function itself, if a Python program handed one over
+    _found: bool = PrivateAttr(False)  # whether it was found in a folder, so that nobody has vouched for it
 
     @property
     def external(self) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from drone_sim.controller import OBSERVATIONS, Observation
 from drone_sim.registry import TASKS
 from drone_sim.settings.schema import Course, Settings
+from drone_sim.simulation.crashes import CrashLog
 from drone_sim.simulation.simulator import Simulator, Verdicts
 from drone_sim.support.jit import BoundKernel, light_kernel
 from drone_sim.task import Task
@@ -26,7 +27,8 @@ class Episodes:
         self._observation = OBSERVATIONS[self.task.vehicle.name]
         self.tick, self._last_tick = 0, settings.ticks
         self.flying = np.ones(len(seeds), bool)
-        self._mark_flying = BoundKernel(_mark_flying, verdicts, self.flying)
+        self.crashes, self._counts = CrashLog(settings, len(seeds)), self.task.standings["crashes"]
+        self._mark_flying = BoundKernel(_mark_flying, verdicts, self.flying, self._counts, self.crashes.counts)
         self._judge()
 
     def observe(self) -> Observation:
@@ -44,7 +46,10 @@ class Episodes:
     def _judge(self) -> None:
         self.truth = self._simulator.truth.states.copy()  # a task may keep it
         self.task.judge(self.tick, self.truth, self._simulator.aims)
-        self.over = self._mark_flying() or self.tick >= self._last_tick
+        finished, crashed = self._mark_flying()
+        self.over = finished or self.tick >= self._last_tick
+        if crashed:
+            self.crashes.note(self.tick, self._counts, self._simulator.truth.states)
 
 
 def outcome(task: Task, episode: int, courses: Sequence[Course]) -> dict[str, Any]:
@@ -54,10 +59,10 @@ def outcome(task: Task, episode: int, courses: Sequence[Course]) -> dict[str, An
 
 
 @light_kernel
-def _mark_flying(verdicts: Verdicts, flying: np.ndarray) -> bool:
-    """Returns whether every episode has finished."""
-    over = True
+def _mark_flying(verdicts: Verdicts, flying: np.ndarray, crashes: np.ndarray, logged: np.ndarray) -> tuple[bool, bool]:
+    """Returns whether every episode has finished, and whether any has more `crashes` than are `logged`."""
+    finished, crashed = True, False
     for i in range(len(flying)):
         flying[i] = verdicts.waits[i] == 0 and verdicts.finished[i] == 0
-        over = over and verdicts.finished[i] != 0
-    return over
+        finished, crashed = finished and verdicts.finished[i] != 0, crashed or crashes[i] > logged[i]
+    return finished, crashed

@@ -20,14 +20,16 @@ from typing import Any, NoReturn
 import psutil
 
 from drone_sim.errors import EXPLAINED
+from drone_sim.support.capture import redirect_to_capture, trim_capture
 from drone_sim.support.liveness import StackFrame, Watchdog, family, place, stack_of
 
 POLL = 0.1  # s
+RUNAWAY = 0.25  # GB; a call that takes this much more memory while it hangs is put down to that
 Work = Callable[[Connection], None]  # runs in the child, and sends its answers over the connection
 
 
 class ChildLostError(Exception):
-    """The child gave no answer, and has been ended. `kind` is hang, exit or death."""
+    """The child gave no answer, and has been ended. `kind` is hang, memory, exit or death."""
 
     def __init__(self, kind: str, cause: str) -> None:
         super().__init__(cause)
@@ -40,6 +42,7 @@ class Child:
     def __init__(self, process: psutil.Process, connection: Connection, lifeline: Connection) -> None:
         self._process, self._connection, self._lifeline = process, connection, lifeline
         self._watchdog = Watchdog(process.pid)
+        self._inherited = _resident(psutil.Process())
         self._asked = False  # whether the child owes us its stack
 
     @classmethod
@@ -50,6 +53,7 @@ class Child:
         if not (pid := os.fork()):
             connection.close()
             lifeline.close()
+            redirect_to_capture()
             _serve(work, theirs, their_lifeline)
         theirs.close()
         their_lifeline.close()
@@ -79,22 +83,30 @@ class Child:
         with suppress(ConnectionError):  # `receive` will say how it ended
             self._connection.send(message)
 
-    def receive(self, stage: Callable[[], tuple[object, float]]) -> Any:
+    def receive(self, stage: Callable[[], tuple[object, float]], memory: float = 0.0) -> Any:
         """The child's next message. An exception that it sends is raised here.
 
         `stage()` names what the child is doing, and gives the seconds of own time that this may take.
+        The child may hold `memory` GB more than this process did when it began, and 0 is no limit.
         """
         watched: object = None
         last_seen: list[StackFrame] = []
+        held_before = 0.0
         self._watchdog.restart()
+        trim_capture()
         while not self._connection.poll(POLL):
-            now, limit = stage()
+            trim_capture()
             stack = self._stack()
+            (now, limit), held = stage(), _resident(self._process) - self._inherited
             last_seen = stack or last_seen
             if now != watched:
-                watched, last_seen = now, stack
+                watched, last_seen, held_before = now, stack, held
                 self._watchdog.restart()
-            elif self._watchdog.overdue(limit, stack):
+            overdue = self._watchdog.overdue(limit, stack)
+            if 0 < memory < held or (overdue and held > held_before + RUNAWAY):
+                self.close(patience=0.0)
+                raise ChildLostError("memory", f"it has taken {held:.1f} GB, at {place(last_seen)}")
+            if overdue:
                 self.close(patience=0.0)
                 raise ChildLostError("hang", f"no answer for {limit:g} s, at {place(last_seen)}")
         try:
@@ -127,6 +139,13 @@ class Child:
             status = self._process.wait()
         self._lifeline.close()
         return status
+
+
+def _resident(process: psutil.Process) -> float:
+    """GB of memory that a process holds."""
+    with suppress(psutil.Error):
+        return process.memory_info().rss / 1e9
+    return 0.0
 
 
 def _describe_end(status: int | None) -> ChildLostError:

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field
 
 from drone_sim.errors import InputError, unknown
 from drone_sim.settings import csv_file
+from drone_sim.settings.courses import GivenCourse
 from drone_sim.settings.defaults import presets
 from drone_sim.settings.schema import Arena, Course
 from drone_sim.settings.section import Section, absolute, validate
@@ -55,13 +56,19 @@ def _content(path: Path, axes: tuple[str, ...]) -> Any:
     return {"waypoints": csv_file.read_points(path, axes)}
 
 
-def read_course(name: str, arena: Arena, vehicle: Vehicle) -> Course:
-    """`name` is a shipped course or a file."""
+def _read(name: str, axes: tuple[str, ...]) -> tuple[str, Any]:
+    """The path of a course's file, and its content."""
     shipped = presets("courses")
     path = shipped.get(name.strip().lower(), absolute(name))
     if not path.exists() and not path.suffix and "/" not in name:
         raise InputError(f"{unknown('course', name, shipped)}, or a YAML or CSV file")
-    file = validate(_course_file(vehicle.axes), _content(path, vehicle.axes), path)
+    return str(path), _content(path, axes)
+
+
+def read_course(name: str, arena: Arena, vehicle: Vehicle) -> Course:
+    """`name` is a shipped course or a file."""
+    path, content = (name, name.content) if isinstance(name, GivenCourse) else _read(name, vehicle.axes)
+    file = validate(_course_file(vehicle.axes), content, path)
     for number, point in enumerate([file.start or vehicle.centre(arena), *file.waypoints]):
         *level, up = point
         if max(map(abs, level)) > arena.half_width or not 0 <= up <= arena.height:
@@ -71,7 +78,7 @@ def read_course(name: str, arena: Arena, vehicle: Vehicle) -> Course:
                 f"and 0 to {arena.height:g} m in z"
             )
     rules = {"capture_radius": file.capture_radius} if file.capture_radius else {}
-    return Course(name=name, layout=file.waypoints, start=file.start, rules=rules)
+    return Course(name=str(name), layout=file.waypoints, start=file.start, rules=rules)
 
 
 def reaches_all(waypoints: Sequence[Sequence[float]], radius: float) -> np.ndarray | None:

@@ -3,6 +3,7 @@
 Frames follow REP 103: the body has x forward, y left and z along the thrust.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ TORQUE_SIGNS = ((-1, 1, 1, -1), (-1, 1, -1, 1), (-1, -1, 1, 1))  # of each rotor
 
 def roll_pitch_yaw(x: Any, y: Any, z: Any, w: Any) -> tuple[Any, Any, Any]:
     """The ZYX angles, in rad, of a quaternion or of arrays of them."""
-    roll = np.arctan2(2 * (w * x + y * z), w * w - x * x - y * y + z * z)
-    pitch = np.arcsin(np.clip(2 * (w * y - x * z), -1.0, 1.0))
-    return roll, pitch, np.arctan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+    atan2: Any = math.atan2 if isinstance(w, float) else np.arctan2  # numpy takes far longer over one number
+    up_x, up_y, up_z = 2 * (x * z - w * y), 2 * (w * x + y * z), w * w - x * x - y * y + z * z  # in the body's frame
+    pitch = atan2(-up_x, (up_y * up_y + up_z * up_z) ** 0.5)
+    return atan2(up_y, up_z), pitch, atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)

@@ -159,7 +159,8 @@ def test_a_tilde_is_the_home_directory(write, tmp_path, monkeypatch):
     ("words", "cause"),
     [
         (["eval", "--controller", "sca"], "did you mean 'sac'"),
-        (["eval", "--controller", ",".join(["pid"] * 33)], "at most 32"),
+        (["race", "--controller", ",".join(["pid"] * 33)], "at most 32"),
+        (["eval", "--controller", ",".join(["pid"] * 1001)], "at most 1000"),
         (["eval", "--controller", "teleop"], "--bag"),
         (["eval", "--duration", "1e9"], "duration"),
         (["eval", "--duration", "1,5"], "decimal point"),

@@ -17,6 +17,7 @@ from drone_sim.ros import writers
 from drone_sim.ros.node import EVERY_TICK, FROM_ANYONE, HISTORY, LIVE, RaceNode
 from drone_sim.ros.peer import Peer
 from drone_sim.settings.schema import Racer, Settings
+from drone_sim.simulation.crashes import CrashLog
 from drone_sim.simulation.simulator import Simulator, Verdicts
 from drone_sim.task import Task
 from drone_sim.vehicles.vehicle import vehicle_of
@@ -55,7 +56,7 @@ class RacerLink:
         seeds = [self._settings.options.seed]
         self._verdicts = Verdicts(np.zeros(1, int), np.zeros(1, int))
         self._simulator = Simulator(self._settings, self._task, seeds, self._settings.courses, self._verdicts)
-        self._start = tick
+        self._start, self._crashes = tick, CrashLog(self._settings, 1)
         self.faults: list[dict[str, Any]] = []
         self._told: set[str] = set()
         self.status = readers.Status(0, tick, "flying", 0, 0, 0)
@@ -121,7 +122,11 @@ class RacerLink:
             self._tell("two publishers", "has more than one publisher; the first answer to each tick counts")
 
     def episode(self) -> dict[str, Any]:
-        result = self.status.result(self._settings, self.tick) | {"effort": self._simulator.effort.means()[0]}
+        result = (
+            self.status.result(self._settings, self.tick)
+            | {"effort": self._simulator.effort.means()[0]}
+            | self._crashes.entry(0)
+        )
         retuned = self._tunings.changes(self._start)
         marks = {"faults": self.faults, "assisted": self.report.get("assisted"), "retuned": retuned}
         return result | {name: mark for name, mark in marks.items() if mark}
@@ -141,6 +146,8 @@ class RacerLink:
 
     def _on_status(self, tick: int, status: readers.Status) -> None:
         if tick == self.tick and not self.judged:
+            if status.crashes > self.status.crashes:
+                self._crashes.note(tick - self._start, np.array([status.crashes]), self._simulator.truth.states)
             self.status, self.judged = status, True
             self._heard()
 
