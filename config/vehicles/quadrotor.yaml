@@ -14,15 +14,15 @@ presets:
 
 # For the drone above, from `drone-sim train pid --vehicle quadrotor`. Any other quadrotor's gains are scaled from these.
 pid:
-  position_p: 2
-  arrival_speed: 2
-  max_speed: 16
-  velocity_p: 7
-  cross_damping: 0.6
-  max_acceleration: 45
-  attitude_p: 18
-  rate_p: 45
-  alignment: 0.8
-  corner_cut: 0.55
-  corner_speed: 3
-  wall_braking: 14
+  position_p: 2.44
+  arrival_speed: 0.34
+  max_speed: 17.19
+  velocity_p: 7.82
+  cross_damping: 0.08
+  max_acceleration: 57.89
+  attitude_p: 20.43
+  rate_p: 47.05
+  alignment: 0.22
+  corner_cut: 0.44
+  corner_speed: 4.09
+  wall_braking: 15.97

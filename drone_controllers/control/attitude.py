@@ -17,6 +17,12 @@ def mix(share: float, half: float, model: Record) -> Thrusts:
 
 
 @kernel
+def most_spin(model: Record, inertia: float) -> float:
+    """The most angular acceleration, in rad/s², of a tilt about an axis with this `inertia` in kg·m²."""
+    return (model.thrust_max - model.thrust_min) * model.arm / inertia
+
+
+@kernel
 def turn_rate(model: Record, inertia: float, error: float, attitude_p: float) -> float:
     """The rate in rad/s at which to close an `error` in rad, about an axis with this `inertia` in kg·m²."""
     span = model.thrust_max - model.thrust_min

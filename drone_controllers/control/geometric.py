@@ -7,7 +7,7 @@ angles, and no attitude from which it cannot recover.
 import math
 
 from drone_controllers.control.allocation import allocate
-from drone_controllers.control.attitude import aligned, turn_rate
+from drone_controllers.control.attitude import aligned, most_spin, turn_rate
 from drone_sim.support.jit import Record, light_kernel
 from drone_sim.support.maths import clip, wrap
 from drone_sim.support.vectors import Quaternion, Vector, cross, length, plus, scaled, to_body, up_axis
@@ -17,7 +17,7 @@ from drone_sim.vehicles.quadrotor.state import State, Thrusts, X, Y, Z
 TOP_TILT_RATE = 25.0  # rad/s that is ever asked for; a race counts 60 as a crash
 TOP_YAW_RATE = 4.0  # rad/s
 HEADING_P = 6.0  # 1/s; wanted yaw rate for each radian to turn
-FAST_SPIN = 20.0  # rad/s of yaw at which half the rotors' range is kept for stopping it
+FAST_SPIN = 20.0  # rad/s at the most
 
 
 @light_kernel
@@ -25,6 +25,12 @@ def heading_of(attitude: Quaternion) -> float:
     """The angle in rad, anticlockwise from +x, at which the drone would face if it were levelled the short way."""
     _, _, z, w = attitude
     return wrap(2.0 * math.atan2(z, w))
+
+
+@light_kernel
+def fast_spin(model: Record) -> float:
+    """The yaw rate, in rad/s, at which gyroscopic torque makes the drone hard to tilt."""
+    return min(FAST_SPIN, math.sqrt(most_spin(model, max(model.inertia[X], model.inertia[Y]))))
 
 
 @light_kernel
@@ -58,12 +64,15 @@ def thrusts_for(model: Record, state: State, acceleration: Vector, heading: floa
     # Exactly inverted, every axis is as good, and it rolls.
     about_x, about_y = (-left / across, forward / across) if across > 0.0 else (1.0, 0.0)
     jx, jy, jz = model.inertia[X], model.inertia[Y], model.inertia[Z]
-    rate = min(turn_rate(model, max(jx, jy), error, attitude_p), TOP_TILT_RATE)
     p, q, r = rates
+    # Yaw is the first to yield, so a fast spin would never stop unless tilt and collective left room for it.
+    spinning = min(1.0, (r / fast_spin(model)) ** 4)
+    rate = (1.0 - spinning) * min(turn_rate(model, max(jx, jy), error, attitude_p), TOP_TILT_RATE)
     turning = jx * (rate * about_x - p), jy * (rate * about_y - q), jz * (_yaw_rate(model, attitude, heading) - r)
-    torque = plus(cross(rates, (jx * p, jy * q, jz * r)), turning, rate_p)
-    # Yaw is the first to yield, so a spin would never stop at full or no thrust unless room were left for it.
+    roll, pitch, yaw = plus(cross(rates, (jx * p, jy * q, jz * r)), turning, rate_p)
     low, high = 4.0 * model.thrust_min, 4.0 * model.thrust_max
-    room = min(abs(torque[Z]) / model.torque_ratio, 0.5 * (high - low) * min(1.0, (r / FAST_SPIN) ** 2))
+    room = min(abs(yaw) / model.torque_ratio, 0.35 * (high - low) * spinning)  # N, over all four rotors
+    most, asked = (0.5 * (high - low) - room) * model.arm * math.sqrt(0.5), abs(roll) + abs(pitch)  # N·m
+    kept = most / asked if asked > most else 1.0
     thrust = clip(aligned(min(length(force), high), error, alignment), low + room, high - room)
-    return allocate(model, thrust, torque)
+    return allocate(model, thrust, (kept * roll, kept * pitch, yaw))

@@ -5,6 +5,7 @@ from the spin that counts as a crash.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -29,9 +30,10 @@ from drone_sim.support.vectors import dot, length, plus, scaled
 from drone_sim.units import TICK
 from drone_sim.vehicles.kernels import load, step
 from drone_sim.vehicles.model import State
+from drone_sim.vehicles.vehicle import vehicle_of
 
 MARGIN = 0.15  # m kept from the walls when the state is known exactly
-UNCERTAIN_MARGIN = 0.6  # m, in any other conditions
+UNCERTAIN_MARGINS = {"planar": 0.6, "quadrotor": 0.25}  # m, in any other conditions
 UNCERTAIN_SHARE = 0.12  # of the stopping distance, added to that margin: a gust has longer to act on a long stop
 # The entries of a box: the field less the margin, in m, and the share by which a stopping distance is stretched.
 HALF_WIDTH, FLOOR, CEILING, GUST_SHARE = range(4)
@@ -39,7 +41,8 @@ HALF_WIDTH, FLOOR, CEILING, GUST_SHARE = range(4)
 
 class WallGuard:
     def __init__(self, briefing: Briefing) -> None:
-        margin, share = (MARGIN, 0.0) if briefing.conditions.calm else (UNCERTAIN_MARGIN, UNCERTAIN_SHARE)
+        uncertain = UNCERTAIN_MARGINS[vehicle_of(briefing.drone).name], UNCERTAIN_SHARE
+        margin, share = (MARGIN, 0.0) if briefing.conditions.calm else uncertain
         arena = briefing.arena
         self.box = np.array([arena.half_width - margin, margin, arena.height - margin, share])
 
@@ -52,8 +55,8 @@ class WallGuard:
 
 
 @light_kernel
-def emergency_stop(state: State, model: Record, box: np.ndarray) -> tuple[float, ...]:
-    """Thrusts, in N, that brake as hard as the rotors allow, then back away from any wall that is close."""
+def emergency_stop(state: State, model: Record, box: np.ndarray) -> Any:
+    """A tuple of thrusts, in N, that brake as hard as the rotors allow, then back away from any wall that is close."""
     (x, y, z), velocity, _ = motion(model, state)
     side, pace = box[HALF_WIDTH] - 0.5, stopping(model).pace
     back = clip(x, -side, side) - x, clip(y, -side, side) - y, clip(z, box[FLOOR] + 0.5, box[CEILING] - 0.5) - z

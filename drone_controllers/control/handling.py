@@ -37,12 +37,6 @@ class Stopping(NamedTuple):
 
 
 @light_kernel
-def _spin(model: Record, inertia: float) -> float:
-    """The most angular acceleration of a tilt, in rad/s²."""
-    return (model.thrust_max - model.thrust_min) * model.arm / inertia
-
-
-@light_kernel
 def _planar_motion(model: Record, state: State) -> Motion:
     x, z, _, vx, vz, rate = state
     return Motion((x, 0.0, z), (vx, 0.0, vz), abs(rate))
@@ -82,13 +76,13 @@ def _planar_thrusts(model: Record, state: State, acceleration: Vector, heading: 
 
 @light_kernel
 def _planar_turn_time(model: Record, rate: float) -> float:
-    spin = _spin(model, model.inertia)
+    spin = attitude.most_spin(model, model.inertia)
     return 2.0 * math.sqrt(math.pi / spin) + rate / spin
 
 
 @light_kernel
 def _quadrotor_turn_time(model: Record, rate: float) -> float:
-    spin = _spin(model, max(model.inertia[X], model.inertia[Y]))
+    spin = attitude.most_spin(model, max(model.inertia[X], model.inertia[Y]))
     yaw_spin = 2.0 * (model.thrust_max - model.thrust_min) * model.torque_ratio / model.inertia[Z]
     # Its rotors could turn it faster than the loops ask them to.
     return 2.0 * math.sqrt(math.pi / spin) + math.pi / geometric.TOP_TILT_RATE + rate / min(spin, yaw_spin)
@@ -101,8 +95,8 @@ def _planar_stopping(model: Record) -> Stopping:
 
 @light_kernel
 def _quadrotor_stopping(model: Record) -> Stopping:
-    spin = _spin(model, max(model.inertia[X], model.inertia[Y]))
-    return Stopping(min(1.0, math.sqrt(spin / BRISK_SPIN)), 4 * STOP_TICKS, 40.0)
+    spin = attitude.most_spin(model, max(model.inertia[X], model.inertia[Y]))
+    return Stopping(min(1.0, math.sqrt(spin / BRISK_SPIN)), 4 * STOP_TICKS, 2.0 * geometric.fast_spin(model))
 
 
 # motion(model, state): where it is, and how it moves.

@@ -4,6 +4,7 @@ import numpy as np
 import yaml
 from scipy.optimize import differential_evolution
 
+from drone_controllers.control.fitting import scaling
 from drone_controllers.race.pid import Pid
 from drone_rl.seeds import FIRST_DRAWN_SEED
 from drone_rl.training.pid_options import GAINS, PidTuningOptions
@@ -13,6 +14,7 @@ from drone_sim.settings.resolve import resolve
 from drone_sim.settings.schema import Settings
 from drone_sim.support.files import write_atomically
 from drone_sim.support.progress import progress_bar
+from drone_sim.vehicles.vehicle import vehicle_of
 
 # The integral gains are left alone: a race never holds still long enough to need them.
 BOUNDS = {
@@ -29,8 +31,18 @@ BOUNDS = {
     "corner_speed": (0, 5),
     "wall_braking": (5, 14),
 }
+# Where a vehicle's bounds differ. They are for its shipped drone, and are scaled to another as the gains are.
+OWN_BOUNDS = {
+    "quadrotor": {"position_p": (0.2, 5), "max_speed": (8, 25), "corner_speed": (0, 8), "wall_braking": (5, 25)},
+}
 PREVIEWS = (1, 5)
 CRASH_COST = 5  # balloons
+
+
+def bounds(settings: Settings) -> list[tuple[float, float]]:
+    """The range to search for each gain, in the order of BOUNDS."""
+    ranges, factors = BOUNDS | OWN_BOUNDS.get(vehicle_of(settings.drone).name, {}), scaling(settings.drone)
+    return [(low * factors.get(name, 1), high * factors.get(name, 1)) for name, (low, high) in ranges.items()]
 
 
 def scores(candidates: np.ndarray, tuning: PidTuningOptions, races: list[Settings]) -> np.ndarray:
@@ -56,11 +68,12 @@ def scores(candidates: np.ndarray, tuning: PidTuningOptions, races: list[Setting
 def tune(tuning: PidTuningOptions) -> None:
     """Search for the best gains, and write them as a config file in `tuning.out`."""
     path = tuning.out / GAINS
-    races = [resolve(controller="pid", preview=k, conditions=tuning.conditions, config=tuning.config) for k in PREVIEWS]
+    world = tuning.model_dump(include={"vehicle", "conditions", "config"}, exclude_none=True)
+    races = [resolve(controller="pid", preview=k, **world) for k in PREVIEWS]
     with progress_bar("tuning", tuning.steps) as update:
         best = differential_evolution(
             lambda candidates: -scores(candidates, tuning, races),
-            list(BOUNDS.values()),
+            bounds(races[0]),
             maxiter=tuning.steps,
             popsize=3,
             tol=0,
@@ -71,5 +84,6 @@ def tune(tuning: PidTuningOptions) -> None:
             callback=lambda *_: update(1),
         )
     gains = {name: round(float(value), 2) for name, value in zip(BOUNDS, best.x, strict=True)}
-    write_atomically(path, yaml.safe_dump({"pid": gains}, sort_keys=False).encode())
+    document = tuning.model_dump(include={"vehicle"}, exclude_none=True) | {"pid": gains}
+    write_atomically(path, yaml.safe_dump(document, sort_keys=False).encode())
     print(f"wrote {path}: a mean score of {-best.fun:.1f} on the tuning courses")

@@ -14,6 +14,19 @@ IMAGE = "image"  # a task's sensor of this name is inset in the viewer
 # A joint of `thrust` and `joint_states`, beside the vehicle's rotors:
 SENSOR = "sensor"
 
-WINDOW_KEYS = ("up", "down", "left", "right", "space", "tab", "other")  # the buttons of /race/keys
+# The buttons of /race/keys. New ones go at the end, so that a user's own publisher keeps working.
+WINDOW_KEYS = (
+    "up",
+    "down",
+    "left",
+    "right",
+    "space",
+    "tab",
+    "other",
+    "strafe_left",
+    "strafe_right",
+    "climb",
+    "descend",
+)
 MARKER_TYPES = {"path": 4, "lines": 5, "balloons": 7, "dots": 8}  # as in visualization_msgs/Marker
 SETTINGS_FORMAT = 2  # format 1 has no vehicle, which then is planar

@@ -25,9 +25,10 @@ class LocalController:
         self._racer, self._kind = racer, load_class(racer)
         self.runner: ControllerRunner | None = None
 
-    def describe(self) -> dict[str, tuple[Any, str | None]]:
-        """Each parameter's default, or None, and its description."""
-        shipped, model = shipped_parameters(self._kind), self._kind.Parameters
+    def describe(self, settings: Settings | None = None) -> dict[str, tuple[Any, str | None]]:
+        """Each parameter's default, or None, and its description. With `settings`, the defaults are for their drone."""
+        fitted = (settings.options.vehicle, settings.drone) if settings else ()
+        shipped, model = shipped_parameters(self._kind, *fitted), self._kind.Parameters
         with suppress(ValueError):  # config/ holds text, and a subclass may need more than it has
             shipped = model.model_validate(shipped).model_dump(mode="json")
         usual = {n: None if f.is_required() else f.get_default() for n, f in model.described().items()} | shipped
@@ -82,8 +83,8 @@ class ChildController:
         finally:
             self._calling = False
 
-    def describe(self) -> dict[str, tuple[Any, str | None]]:
-        return self._call(STARTING, ("describe",))
+    def describe(self, settings: Settings | None = None) -> dict[str, tuple[Any, str | None]]:
+        return self._call(STARTING, ("describe", settings))
 
     def start(self, settings: Settings, values: dict[str, Any]) -> dict[str, Any]:
         self._options = settings.options

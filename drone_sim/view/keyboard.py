@@ -12,9 +12,17 @@ KEY_NAMES = {
     "s": "down",
     "a": "left",
     "d": "right",
+    "z": "strafe_left",
+    "x": "strafe_right",
+    **dict.fromkeys(("e", "page up", "pgup", "page_up"), "climb"),  # as pygame and terminals name it
+    **dict.fromkeys(("v", "page down", "pgdown", "page_down"), "descend"),
     " ": "space",
     "q": "quit",
     "escape": "quit",
+}
+FLYING_HELP = {  # by the vehicle's name
+    "planar": ("Arrows or WASD fly",),
+    "quadrotor": ("Arrows or WASD fly and turn, Z X strafe", "E V or PgUp PgDn climb, descend, space hovers"),
 }
 MODIFIERS = re.compile(r"^(KEY_)?((CTRL|ALT|SHIFT|SUPER|HYPER|META)_)*")
 QUERY_TIMEOUT = 0.5

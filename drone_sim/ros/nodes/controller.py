@@ -71,7 +71,10 @@ class ControllerNode(ParticipantNode):
         self._rotors = self._vehicle.rotor_joints
         self._reports = self.create_publisher(String, topics.REPORT, EVERY_TICK)
         self.report(state="loading")
-        from_race = {k: v for k, v in racers[self.racer].parameters.items() if k not in self._overridden}
+        # The defaults were declared before the drone was known, and a race has no parameters for an external racer.
+        described = self.controller_handle.describe(settings) if racers[self.racer].external else {}
+        fitted = {name: usual for name, (usual, _) in described.items() if usual != self._described[name][0]}
+        from_race = {k: v for k, v in (fitted | racers[self.racer].parameters).items() if k not in self._overridden}
         self._values |= from_race
         self.set_parameters(
             [

@@ -10,10 +10,11 @@ from drone_sim.messages import topics
 from drone_sim.ros.node import LIVE, ParticipantNode
 from drone_sim.ros.watcher import Watcher
 from drone_sim.settings.schema import Settings
+from drone_sim.vehicles.vehicle import vehicle_of
 from drone_sim.view.display import has_display
+from drone_sim.view.keyboard import FLYING_HELP
 
 WINDOW_HELP = "P pause    N step    R restart\nF follow one racer    Esc stop"
-FLYING_HELP = "Arrows or WASD fly\n"
 
 
 class ViewerNode(ParticipantNode):
@@ -58,7 +59,8 @@ class ViewerNode(ParticipantNode):
         if has_display():
             from drone_sim.view.window import Window
 
-            self._window = Window(settings, FLYING_HELP * self._terminal_taken + WINDOW_HELP)
+            flying = FLYING_HELP[vehicle_of(settings.drone).name] if self._terminal_taken else ()
+            self._window = Window(settings, "\n".join([*flying, WINDOW_HELP]))
         elif not self._terminal_taken:
             from drone_sim.view.terminal import Scoreboard
 
