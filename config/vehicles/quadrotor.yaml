@@ -12,17 +12,18 @@ drone:
 presets:
   rough: {rotor_drag: 0.25, frame_drag: 0.005}
 
-# For the drone above, from `drone-sim train pid --vehicle quadrotor`. Any other quadrotor's gains are scaled from these.
+# For the drone above; any other quadrotor's gains are scaled from these. They come from the search of
+# `drone-sim train pid`, scoring the usual balloons and ones of 0.1 m together. The units are in pid.yaml.
 pid:
-  position_p: 2.44
-  arrival_speed: 0.34
-  max_speed: 17.19
-  velocity_p: 7.82
-  cross_damping: 0.08
-  max_acceleration: 57.89
-  attitude_p: 20.43
-  rate_p: 47.05
-  alignment: 0.22
-  corner_cut: 0.44
-  corner_speed: 4.09
-  wall_braking: 15.97
+  position_p: 2.35
+  arrival_speed: 3.13
+  max_speed: 17.38
+  velocity_p: 8.69
+  cross_damping: 0.48
+  max_acceleration: 68.0
+  attitude_p: 25.34
+  rate_p: 42.34
+  alignment: 0.62
+  corner_cut: 0.65
+  corner_speed: 1.05
+  wall_braking: 22.97

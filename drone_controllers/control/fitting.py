@@ -26,7 +26,7 @@ def scaling(drone: Drone) -> dict[str, float]:
     # An acceleration k times as high covers the same distance, or angle, at √k times the pace.
     turning = min(1.0, math.sqrt(_spin(drone) / AMPLE_SPIN))
     # The outer loops need not slow down as much as the turns do. The powers fit searches on heavy and sluggish drones.
-    outer = turning**0.6
+    outer = min(turning**0.6, 1.5 * turning)
     pace = min(math.sqrt(strength), outer if turning < 1.0 else math.inf)
     return {
         **dict.fromkeys(("position_p", "arrival_speed", "corner_speed", "max_speed"), pace),
