@@ -54,7 +54,11 @@ class Painter:
         about = f"{options.task}  ·  {where}  ·  {(options.conditions or '').rpartition('/')[2]}"
         backdrop.blit(self._text(about, 21, FAINT), self._panel.topleft)
         for row, line in enumerate(reversed(self.footer.splitlines()), 1):
-            backdrop.blit(self._text(line, 18, FAINT), (self._panel.left, self._panel.bottom - 18 * unit * row))
+            overflows = self._text(line, 18, FAINT).get_width() > panel + margin / 2
+            backdrop.blit(
+                self._text(line, 16 if overflows else 18, FAINT),
+                (self._panel.left, self._panel.bottom - 18 * unit * row),
+            )
 
     def _text(self, words: str, size: float, colour: art.Rgb = INK) -> pygame.Surface:
         return art.text(words, round(size * self._unit), colour)

@@ -83,7 +83,7 @@ class PerspectiveView(FieldView):
         shapes = list(distinct.values())
         self._scenery.paint(picture, lens)
         self._shadows(picture, lens, frame, shapes)
-        if followed:
+        if followed and not followed.respawn_in:
             self._wall_warnings(picture, lens, followed)
         tops: dict[int, tuple[float, float]] = {}  # the pixel above each drone that shows, by its number
         layers = [
