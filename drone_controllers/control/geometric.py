@@ -11,6 +11,7 @@ from drone_controllers.control.attitude import aligned, most_spin, turn_rate
 from drone_sim.support.jit import Record, light_kernel
 from drone_sim.support.maths import clip, wrap
 from drone_sim.support.vectors import Quaternion, Vector, cross, length, plus, scaled, to_body, up_axis
+from drone_sim.vehicles.model import hover_thrust
 from drone_sim.vehicles.quadrotor.physics import drag_force, split
 from drone_sim.vehicles.quadrotor.state import State, Thrusts, X, Y, Z
 
@@ -28,6 +29,17 @@ def heading_of(attitude: Quaternion) -> float:
 
 
 @light_kernel
+def felt_inertia(model: Record) -> float:
+    """The inertia in kg·m² to plan a tilt with: the worse axis's, raised for the range that a hover leaves unused.
+
+    A torque beyond that range changes the collective thrust, and a drone that tilts slowly would then climb away.
+    """
+    hover, low, high = hover_thrust(model), model.thrust_min, model.thrust_max
+    usable = max(0.3, 2.0 * min(high - hover, hover - low) / (high - low))
+    return max(model.inertia[X], model.inertia[Y]) / usable
+
+
+@light_kernel
 def fast_spin(model: Record) -> float:
     """The yaw rate, in rad/s, at which gyroscopic torque makes the drone hard to tilt."""
     return min(FAST_SPIN, math.sqrt(most_spin(model, max(model.inertia[X], model.inertia[Y]))))
@@ -41,7 +53,7 @@ def _yaw_rate(model: Record, attitude: Quaternion, heading: float) -> float:
     _, _, z, w = attitude
     error = wrap(heading - heading_of(attitude))
     # At a hover the rotors may have little room, and yaw gets only what is left.
-    hover = 0.25 * model.mass * model.gravity
+    hover = hover_thrust(model)
     room = max(0.0, min(model.thrust_max - hover, hover - model.thrust_min), 0.02 * model.thrust_max)
     top = min(TOP_YAW_RATE, math.sqrt(4.0 * room * model.torque_ratio / model.inertia[Z] * abs(error)))
     return (z * z + w * w) * clip(HEADING_P * error, -top, top)
@@ -67,7 +79,7 @@ def thrusts_for(model: Record, state: State, acceleration: Vector, heading: floa
     p, q, r = rates
     # Yaw is the first to yield, so a fast spin would never stop unless tilt and collective left room for it.
     spinning = min(1.0, (r / fast_spin(model)) ** 4)
-    rate = (1.0 - spinning) * min(turn_rate(model, max(jx, jy), error, attitude_p), TOP_TILT_RATE)
+    rate = (1.0 - spinning) * min(turn_rate(model, felt_inertia(model), error, attitude_p), TOP_TILT_RATE)
     turning = jx * (rate * about_x - p), jy * (rate * about_y - q), jz * (_yaw_rate(model, attitude, heading) - r)
     roll, pitch, yaw = plus(cross(rates, (jx * p, jy * q, jz * r)), turning, rate_p)
     low, high = 4.0 * model.thrust_min, 4.0 * model.thrust_max

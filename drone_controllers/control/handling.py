@@ -19,7 +19,7 @@ from drone_sim.vehicles.quadrotor.physics import split
 X, Y, Z = range(3)  # of a vector
 ANY_HEADING = math.nan
 STOP_TICKS = 150  # the longest stop of the planar drone that is simulated
-BRISK_SPIN = 135.0  # rad/s² of tilt that a stop's gains need; the planar drone has as much
+BRISK_SPIN = 250.0  # rad/s² of tilt that a quadrotor needs for a stop's full gains
 
 
 class Motion(NamedTuple):
@@ -95,7 +95,7 @@ def _planar_stopping(model: Record) -> Stopping:
 
 @light_kernel
 def _quadrotor_stopping(model: Record) -> Stopping:
-    spin = attitude.most_spin(model, max(model.inertia[X], model.inertia[Y]))
+    spin = attitude.most_spin(model, geometric.felt_inertia(model))
     return Stopping(min(1.0, math.sqrt(spin / BRISK_SPIN)), 4 * STOP_TICKS, 2.0 * geometric.fast_spin(model))
 
 
