@@ -65,7 +65,7 @@ def read_bag(path: str | Path) -> pd.DataFrame:
     from drone_sim.bags.recording import Recording
 
     recording = Recording(absolute(path))
-    tables = {racer: flight_table(recording.flight(racer), recording.settings) for racer in recording.racers}
+    tables = {racer: flight_table(recording.own_flight(racer), recording.settings) for racer in recording.racers}
     return pd.concat(tables, names=["racer", None]).reset_index(level="racer").reset_index(drop=True)
 
 

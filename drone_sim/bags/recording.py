@@ -1,5 +1,6 @@
 """A recorded run, from our recorder or from `ros2 bag record -a`. Ticks come from the messages' own stamps."""
 
+from bisect import bisect
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial, reduce
@@ -128,6 +129,18 @@ class Recording:
             thrusts=thrusts,
             scores=np.array([status.score for status in statuses]),
             flying=np.array([status.wait == 0 for status in statuses]),
+        )
+
+    def own_flight(self, racer: str) -> Flight:
+        """`flight`, up to the tick on which this racer's episode ended, while the others' may have gone on."""
+        flight, start, statuses = self.flight(racer), self.episodes[-1].start, self.series[racer][topics.STATUS]
+        last = bisect(
+            range(len(flight.states) - 1),
+            False,
+            key=lambda tick: statuses.nearest(start + tick, start).phase == "finished",
+        )
+        return Flight(
+            flight.states[: last + 1], flight.thrusts[:last], flight.scores[: last + 1], flight.flying[: last + 1]
         )
 
     def results(self) -> list[RacerResult]:

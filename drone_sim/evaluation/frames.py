@@ -58,9 +58,10 @@ def flight_table(flight: Flight, settings: Settings) -> pd.DataFrame:
     thrusts = np.full((len(flight.states), drone.rotors), np.nan)
     applied = flight.thrusts.reshape(-1, drone.rotors).clip(drone.thrust_min, drone.thrust_max)
     thrusts[:-1] = np.where(flight.flying[:-1, None], applied, 0.0)
+    flying = np.r_[flight.flying[:-1], flight.flying[-2:][:1]]  # the end of an episode is no crash
     columns = {"time": np.arange(len(thrusts)) * TICK}
     columns |= dict(zip(vehicle.state_names + vehicle.rotor_names, np.c_[flight.states, thrusts].T, strict=True))
-    return pd.DataFrame(columns | {"score": flight.scores, "flying": flight.flying})
+    return pd.DataFrame(columns | {"score": flight.scores, "flying": flying})
 
 
 def as_csv(table: pd.DataFrame) -> bytes:

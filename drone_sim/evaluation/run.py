@@ -199,7 +199,7 @@ def trace(settings: Settings, racer: Racer, seed: int, course: Course | None = N
             stage.tick = episodes.tick
             states.append(episodes.truth[0])
             scores.append(episodes.task.standings["score"][0])
-            flying.append(episodes.task.standings["wait"][0] == 0)
+            flying.append(episodes.flying[0])
             if episodes.over or episodes.tick >= limit:
                 break
             commands = runner.command(episodes.observe())

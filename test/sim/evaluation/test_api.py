@@ -127,6 +127,17 @@ def test_fly_equals_read_bag_and_export_writes_it(ros, cli, tmp_path, write, veh
     assert (tmp_path / "f.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_racer_whose_episode_ends_early_has_no_later_rows(ros, tmp_path, write):
+    stone, words = (
+        write("stone.py", "def act(seen):\n    return 0, 0\n"),
+        ("--task", "track", "--duration", 3, "--speed", 0),
+    )
+    assert ros.cli("race", "--controller", f"blob,{stone}", *words, "--record", tmp_path / "bag").finish() == 0
+    table, alone = drone_sim.read_bag(tmp_path / "bag"), drone_sim.fly(stone, task="track", duration=3)
+    pd.testing.assert_frame_equal(table[table["racer"] == "stone"].drop(columns="racer").reset_index(drop=True), alone)
+    assert len(alone) < len(table) / 2
+
+
 def test_export_replaces_no_file_of_the_users(cli, write, tmp_path):
     for name in ("mine.csv", "mine.png"):
         assert "exists" in cli("export", STORED / "bag", write(name, "x,z\n"))[1]
