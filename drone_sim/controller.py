@@ -110,7 +110,7 @@ class KeyboardController(Controller):
     assisted = False  # set once anything but the person's own thrusts has flown the drone
 
     def press(self, key: str, *, releases_known: bool) -> None:
-        """`key` is up, down, left, right, space or tab. Unless `releases_known`, no `release` will follow."""
+        """`key` is one of `topics.WINDOW_KEYS`, such as up. Unless `releases_known`, no `release` will follow."""
 
     def release(self, key: str) -> None:
         pass
