@@ -57,6 +57,7 @@ setup(
             "forage = drone_sim.tasks.forage.rules:Forage",
             "track = drone_sim.tasks.track.rules:Track",
             "race = drone_sim.tasks.race.rules:Race",
+            "setpoint = drone_sim.tasks.setpoint.rules:Setpoint",
         ],
         "drone_sim.controllers": [
             "dqn = drone_controllers.learned.dqn:Dqn",

@@ -8,6 +8,7 @@ from pydantic import Field
 from drone_controllers.autopilot import AutopilotParameters
 from drone_controllers.control.fitting import gains_for
 from drone_controllers.control.handling import ANY_HEADING, X, Y, Z, accelerate, full_thrust, motion, point
+from drone_controllers.control.holding import holding_gains
 from drone_sim.controller import Briefing
 from drone_sim.settings.schema import Drone
 from drone_sim.support.jit import Record, kernel, light_kernel, records
@@ -39,9 +40,9 @@ class PidParameters(AutopilotParameters):
     wall_braking: float = Field(ge=0, description="m/s² assumed for stopping short of a wall")
 
     @classmethod
-    def defaults_for(cls, drone: Drone) -> dict[str, float]:
-        """The values that follow from the drone. A config file's are laid over them."""
-        return gains_for(drone)
+    def defaults_for(cls, drone: Drone, task: str) -> dict[str, float]:
+        """The values that follow from the drone and the task. A config file's are laid over them."""
+        return holding_gains(drone) if task == "setpoint" else gains_for(drone)
 
 
 GAIN_NAMES = [name for name in PidParameters.model_fields if name not in AutopilotParameters.model_fields]

@@ -22,7 +22,7 @@ HEADING = 0.0  # rad; a quadrotor flies as well in any direction, so it keeps fa
 class Pid(Autopilot):
     batched = True
     Parameters = PidParameters
-    tasks = ("race",)
+    tasks = ("race", "setpoint")
 
     def __init__(self, briefing: Briefing, parameters: PidParameters) -> None:
         super().__init__(briefing, parameters)

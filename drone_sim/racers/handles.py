@@ -26,8 +26,8 @@ class LocalController:
         self.runner: ControllerRunner | None = None
 
     def describe(self, settings: Settings | None = None) -> dict[str, tuple[Any, str | None]]:
-        """Each parameter's default, or None, and its description. With `settings`, the defaults are for their drone."""
-        fitted = (settings.options.vehicle, settings.drone) if settings else ()
+        """Each parameter's default, or None, and its description. With `settings`, the defaults fit their race."""
+        fitted = (settings.options.vehicle, settings.drone, settings.options.task) if settings else ()
         shipped, model = shipped_parameters(self._kind, *fitted), self._kind.Parameters
         with suppress(ValueError):  # config/ holds text, and a subclass may need more than it has
             shipped = model.model_validate(shipped).model_dump(mode="json")

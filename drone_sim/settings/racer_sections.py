@@ -25,16 +25,18 @@ def config_section(config: dict[str, Any], name: str, file: Path | None) -> dict
     return section
 
 
-def shipped_parameters(kind: type[Controller], vehicle: str = "planar", drone: Drone | None = None) -> dict[str, Any]:
+def shipped_parameters(
+    kind: type[Controller], vehicle: str = "planar", drone: Drone | None = None, task: str = "race"
+) -> dict[str, Any]:
     """The values in `config/` for a shipped controller. They follow its class, so a subclass gets them too.
 
-    Where `Parameters` has a class method `defaults_for(drone)`, the values that it returns are laid over them.
+    Where `Parameters` has a class method `defaults_for(drone, task)`, the values that it returns are laid over them.
     """
     values: dict[str, Any] = {}
     for base in reversed(kind.__mro__):
         values |= default(CONTROLLERS.shipped_name(base) or "", vehicle) or {}
     if drone and hasattr(kind.Parameters, "defaults_for"):
-        values |= kind.Parameters.defaults_for(drone)
+        values |= kind.Parameters.defaults_for(drone, task)
     return {name: value for name, value in values.items() if name in kind.Parameters.described()}
 
 
@@ -110,7 +112,7 @@ class RacerSections:
             yield name
 
     def _layered(self, sections: list[str], kind: type[Controller]) -> dict[str, Any]:
-        values = shipped_parameters(kind, self._options.vehicle, self._drone)
+        values = shipped_parameters(kind, self._options.vehicle, self._drone, self._options.task)
         for name in sections:
             values |= config_section(self._config, name, self._file)
         within = next((name for name in reversed(sections) if name in self._config), "".join(sections[-1:]))

@@ -1,0 +1,1 @@
+"""Step responses: fly to a point and hold it, then the next."""
