@@ -26,8 +26,9 @@ def light_kernel(function: Function) -> Function:
     """A kernel that neither makes nor returns an array.
 
     Numba then counts no references to the arrays that it passes on, which in a tick costs more than the physics.
+    Its code is built into each kernel that calls it, since passing those arrays field by field costs as much again.
     """
-    return _compile(function, _nrt=False)
+    return _compile(function, _nrt=False, forceinline=True)
 
 
 def _compile(function: Function, **options: Any) -> Function:

@@ -16,7 +16,7 @@ from drone_sim.vehicles.planar.state import LEFT, RIGHT
 from drone_sim.vehicles.quadrotor import physics as quadrotor
 from drone_sim.vehicles.quadrotor import sensing as quadrotor_sensing
 
-_LIGHT: Any = {"_nrt": False, "error_model": "numpy"}  # as for a `light_kernel`
+_LIGHT: Any = {"_nrt": False, "forceinline": True, "error_model": "numpy"}  # as for a `light_kernel`
 _QUADROTORS_ALONE = "torque_ratio"  # a field of its models
 
 
