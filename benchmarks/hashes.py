@@ -24,6 +24,11 @@ ENVIRONMENTS = [
     ("DroneRaceDiscrete-v0", {"observation": "classic"}),
     ("DroneForage-v0", {"memory": True, "progress_reward": 0.05}),
     ("DroneTrack-v0", {"privileged": True, "varied": True}),
+    ("DroneRace-v0", {"vehicle": "quadrotor"}),
+    (
+        "DroneRace-v0",
+        {"vehicle": "crazyflie", "drive": "rates", "estimator": True, "varied": 0.3, "random_start": True},
+    ),
 ]
 
 
@@ -31,8 +36,8 @@ def digest(arrays):
     return hashlib.sha256(b"".join(np.ascontiguousarray(array).tobytes() for array in arrays)).hexdigest()[:16]
 
 
-def flights(task, controller, conditions):
-    settings = resolve(task=task, controller=controller, conditions=conditions)
+def flights(task, controller, conditions, **options):
+    settings = resolve(task=task, controller=controller, conditions=conditions, **options)
     for seed in range(3):
         flight = trace(settings, settings.racers[0], seed, limit=3000)
         yield from (flight.states, flight.thrusts, flight.scores)
@@ -51,5 +56,8 @@ if __name__ == "__main__":
         for task, controllers in CONTROLLERS.items():
             for controller in controllers:
                 print(digest(flights(task, controller, conditions)), task, controller, conditions, flush=True)
+        for controller in ("pid", "sac"):
+            flown = flights("race", controller, conditions, vehicle="quadrotor")
+            print(digest(flown), "race", controller, "quadrotor", conditions, flush=True)
         for name, options in ENVIRONMENTS:
             print(digest(steps(name, options, conditions)), name, *options, conditions, flush=True)

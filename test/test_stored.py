@@ -56,10 +56,12 @@ def describe_flight(flown, every):
 def describe_policy(run):
     """Short flights, which end before a rounding error can grow."""
     path, task = STORED / "runs" / run / "policy.safetensors", run.split("_")[1]
+    vehicle = read_policy(path).flight.get("vehicle", "planar")
     seconds = 10 if task == "forage" else 2  # a forager decides less often
     return {
         f"{conditions}, seed {seed}": describe_flight(
-            flight(path, task=task, conditions=conditions, seed=seed, duration=seconds), every=8 * seconds
+            flight(path, task=task, vehicle=vehicle, conditions=conditions, seed=seed, duration=seconds),
+            every=8 * seconds,
         )
         for conditions in ("calm", "rough")
         for seed in (0, 1)

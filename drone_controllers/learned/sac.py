@@ -6,17 +6,17 @@ from typing import ClassVar
 import numpy as np
 
 from drone_controllers.learned.policy import NetworkController
-from drone_controllers.race.adapter import RaceAdapter
+from drone_controllers.race.adapter import QuadrotorRaceAdapter, RaceAdapter
 from drone_sim.controller import Observation
 from drone_sim.support.jit import kernel
 
 
 class Sac(NetworkController):
     batched = True
-    vehicles = ("planar",)
+    vehicles = ("planar", "quadrotor")
     name = "sac"
     tasks = ("race",)
-    adapters: ClassVar = {RaceAdapter.features: RaceAdapter}
+    adapters: ClassVar = {RaceAdapter.features: RaceAdapter, QuadrotorRaceAdapter.features: QuadrotorRaceAdapter}
 
     def choose(self, features: np.ndarray, observation: Observation) -> np.ndarray:
         return squash(self.network(features))

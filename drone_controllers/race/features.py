@@ -1,4 +1,4 @@
-"""What race policies see and do. Training and flight both call this.
+"""What the planar drone's race policies see and do. Training and flight both call this.
 
 Change the meaning of any value, and `FEATURES` must change too, so that older policies are refused.
 """
@@ -7,9 +7,8 @@ import math
 
 import numpy as np
 
-from drone_sim.support.jit import Record, kernel, light_kernel
-from drone_sim.support.maths import clip, put, wrap
-from drone_sim.vehicles.planar.physics import load
+from drone_sim.support.jit import Record, light_kernel
+from drone_sim.support.maths import put, wrap
 from drone_sim.vehicles.planar.state import LEFT, RIGHT, State, Thrusts, X, Z
 
 FEATURES = "race/1"
@@ -25,7 +24,6 @@ LEGS, LEG_SIZE = 20, 5  # each later leg: its x and z, whether it is visible, an
 BODY_LEG = 30  # the next leg in the body's frame
 CLASSIC_SIZE = 7
 LONGEST_LEG = 12.0  # m
-WALL_GAP = 4.0  # m between a far balloon's stand-in and the walls
 LOOK_AHEAD = 3  # a fourth waypoint is worth under 1% even to a perfect pilot
 
 # Discrete actions as (left, right), from -1 for the least thrust to 1 for the most. 0 is hover.
@@ -44,12 +42,16 @@ def fold_side(state: State, waypoints: np.ndarray) -> float:
 
 
 @light_kernel
-def to_thrusts(model: Record, first: float, second: float, side: float) -> Thrusts:
-    """An action in [-1, 1]² as two thrusts. In the mirror, the rotors trade places."""
-    middle, reach = 0.5 * (model.thrust_max + model.thrust_min), 0.5 * (model.thrust_max - model.thrust_min)
-    if side < 0.0:
-        first, second = second, first
-    return middle + reach * first, middle + reach * second
+def to_thrust(model: Record, level: float) -> float:
+    """N from a rotor, for a level from -1, its least, to 1, its most."""
+    return 0.5 * (model.thrust_max + model.thrust_min) + 0.5 * (model.thrust_max - model.thrust_min) * level
+
+
+@light_kernel
+def to_thrusts(model: Record, pilot: Record, action: np.ndarray, state: State) -> Thrusts:
+    """A (2,) action as two thrusts. In the mirror, the rotors trade places."""
+    left, right = to_thrust(model, action[LEFT]), to_thrust(model, action[RIGHT])
+    return (right, left) if pilot.side < 0.0 else (left, right)
 
 
 @light_kernel
@@ -94,41 +96,10 @@ def write_classic(out: np.ndarray, state: State, waypoints: np.ndarray, side: fl
     put(out, 0, (wrap(side * pitch), speed, side * rate, distance, bearing, off_course, distance))
 
 
-@kernel
-def _shortened(state: State, waypoints: np.ndarray, arena: Record) -> np.ndarray:
-    """The route with each leg cut to `LONGEST_LEG`. Longer ones are too rare in training to be flown well."""
-    route = waypoints[:LOOK_AHEAD].copy()
-    from_x, from_z, shift_x, shift_z = state[X], state[Z], 0.0, 0.0
-    for k in range(len(route)):
-        leg_x, leg_z = waypoints[k, X] - from_x, waypoints[k, Z] - from_z
-        excess = max(0.0, 1.0 - LONGEST_LEG / (math.sqrt(leg_x**2 + leg_z**2) + 1e-9))
-        if k == 0 and excess > 0.0:  # a stand-in, clear of the walls, at which the drone will not turn
-            gap = min(WALL_GAP, 0.5 * arena.half_width, 0.25 * arena.height)
-            route[0, X] = clip(waypoints[0, X] - excess * leg_x, gap - arena.half_width, arena.half_width - gap)
-            route[0, Z] = clip(waypoints[0, Z] - excess * leg_z, gap, arena.height - gap)
-            return route[:1]
-        shift_x, shift_z = shift_x + excess * leg_x, shift_z + excess * leg_z
-        from_x, from_z = waypoints[k, X], waypoints[k, Z]
-        route[k, X], route[k, Z] = from_x - shift_x, from_z - shift_z
-    return route
-
-
-@kernel
-def folded_features(states: np.ndarray, waypoints: np.ndarray, arenas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """In flight: (N, SIZE) features and (N,) sides, for (N, 6) states and (N, P, 2) waypoints."""
-    features, sides = np.empty((len(states), SIZE), np.float32), np.empty(len(states))
-    for i in range(len(states)):
-        state = load(states[i])
-        route = _shortened(state, waypoints[i], arenas[0])
-        sides[i] = fold_side(state, route)
-        write_features(features[i], state, route, len(route), sides[i], arenas[0])
-    return features, sides
-
-
-@kernel
-def unfolded_thrusts(models: np.ndarray, actions: np.ndarray, sides: np.ndarray) -> np.ndarray:
-    """In flight: (N, 2) thrusts in N, for (N, 2) actions that were chosen on the (N,) sides."""
-    thrusts = np.empty((len(actions), 2))
-    for i in range(len(actions)):
-        thrusts[i, LEFT], thrusts[i, RIGHT] = to_thrusts(models[i], actions[i, LEFT], actions[i, RIGHT], sides[i])
-    return thrusts
+@light_kernel
+def observe(model: Record, pilot: Record, out: np.ndarray, state: State, waypoints: np.ndarray, arena: Record) -> None:
+    pilot.side = fold_side(state, waypoints) if pilot.folded else 1.0
+    if pilot.classic:
+        write_classic(out, state, waypoints, pilot.side)
+    else:
+        write_features(out, state, waypoints, pilot.visible, pilot.side, arena)

@@ -17,7 +17,7 @@ from drone_sim.scene import Frame, RacerFrame, racer_colour
 from drone_sim.settings.schema import Settings
 from drone_sim.simulation.world import World
 from drone_sim.support import streams
-from drone_sim.support.jit import Record, kernel
+from drone_sim.support.jit import Record, kernel, light_kernel
 from drone_sim.support.rng import uniform
 from drone_sim.task import Task
 from drone_sim.units import TICK
@@ -25,7 +25,7 @@ from drone_sim.vehicles.kernels import encode
 
 RENDER_MODES = ["human", "rgb_array"]
 REWARD, TERMINATED, TRUNCATED, SCORE = range(4)  # the columns of `Batch.outcomes`
-WORLD_OPTIONS = ("course", "preview", "duration", "conditions", "config")
+WORLD_OPTIONS = ("vehicle", "course", "preview", "duration", "conditions", "config")
 
 
 class Batch(ABC):
@@ -86,7 +86,7 @@ def store_actions(given: Any, out: np.ndarray) -> None:
     out[...] = actions
 
 
-@kernel
+@light_kernel
 def write_outcome(outcome: np.ndarray, reward: float, standing: Record, out_of_time: bool) -> None:
     """Fill a row of `outcomes`, in a task where a crash ends the episode."""
     crashed = standing.crashes > 0
@@ -100,11 +100,16 @@ def draw_seeds(generator: np.random.Generator, count: int) -> np.ndarray:
 
 
 @kernel
-def following_seeds(seeds: np.ndarray) -> np.ndarray:
+def following_seed(seed: int) -> int:
     """Each episode's seed settles the next one's, so a drone flies the same episodes alone as among others."""
+    return FIRST_DRAWN_SEED + int(2**53 * uniform(seed, streams.NEXT_SEED, 0))
+
+
+@kernel
+def following_seeds(seeds: np.ndarray) -> np.ndarray:
     following = np.empty_like(seeds)
     for i in range(len(seeds)):
-        following[i] = FIRST_DRAWN_SEED + int(2**53 * uniform(seeds[i], streams.NEXT_SEED, 0))
+        following[i] = following_seed(seeds[i])
     return following
 
 

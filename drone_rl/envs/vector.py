@@ -17,17 +17,50 @@ from drone_rl.envs.batch import (
     TERMINATED,
     TRUNCATED,
     draw_seeds,
+    following_seed,
     following_seeds,
     frame_of,
     make_batch,
     store_actions,
 )
 from drone_sim.errors import InputError
+from drone_sim.support.jit import BoundKernel, light_kernel
 from drone_sim.units import TICK_RATE
 
 
 def _is_seed(value: Any) -> bool:
     return value is None or (isinstance(value, Integral) and int(value) >= 0)
+
+
+@light_kernel
+def _split_outcomes(
+    outcomes: np.ndarray,
+    rewards: np.ndarray,
+    terminated: np.ndarray,
+    truncated: np.ndarray,
+    scores: np.ndarray,
+    ended: np.ndarray,
+) -> bool:
+    """Fill the (N,) arrays from the columns of `outcomes`. Returns whether any episode has ended."""
+    any_ended = False
+    for i in range(len(outcomes)):
+        rewards[i], scores[i] = outcomes[i, REWARD], outcomes[i, SCORE]
+        terminated[i], truncated[i] = outcomes[i, TERMINATED] > 0, outcomes[i, TRUNCATED] > 0
+        ended[i] = terminated[i] | truncated[i]
+        any_ended |= ended[i]
+    return any_ended
+
+
+@light_kernel
+def _close_episodes(ended: np.ndarray, seeds: np.ndarray, outcomes: np.ndarray, closed: np.ndarray) -> int:
+    """Give each drone that has `ended` its next seed and no outcome. Lists them in `closed`, and returns how many."""
+    count = 0
+    for i in range(len(ended)):
+        if ended[i]:
+            seeds[i], closed[count] = following_seed(seeds[i]), i
+            outcomes[i] = 0.0
+            count += 1
+    return count
 
 
 class DroneVectorEnv(VectorEnv):
@@ -57,6 +90,11 @@ class DroneVectorEnv(VectorEnv):
         self.ended = np.zeros(num_envs, bool)
         self.seeds = draw_seeds(self.np_random, num_envs)  # of each drone's latest episode
         self._started = False
+        # With few drones, numpy's calls would take longer than the flight, so kernels keep the books.
+        self._results = tuple(np.zeros(num_envs, kind) for kind in (float, bool, bool, int))
+        self._closed, self._everyone = np.zeros(num_envs, int), np.ones(num_envs, bool)
+        self._split_outcomes = BoundKernel(_split_outcomes, self.batch.outcomes, *self._results, self.ended)
+        self._close_episodes = BoundKernel(_close_episodes, self.ended, self.seeds, self.batch.outcomes, self._closed)
         self._screens: list[Any] = []
 
     def reset(
@@ -88,32 +126,32 @@ class DroneVectorEnv(VectorEnv):
         return self.batch.observations.copy(), {"score": np.zeros(count, int), "_score": mask.copy()}
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
-        batch, outcomes = self.batch, self.batch.outcomes
+        batch, mode = self.batch, self._mode
         if not self._started:
             raise ResetNeeded("call reset before step")
-        if self._mode == AutoresetMode.DISABLED and self.ended.any():
+        if mode is AutoresetMode.DISABLED and self.ended.any():
             raise ResetNeeded(f"with autoreset disabled, reset the drones {np.flatnonzero(self.ended)} first")
         store_actions(actions, batch.actions)
         batch.step()
-        if self._mode == AutoresetMode.NEXT_STEP and self.ended.any():
-            outcomes[self._restart()] = 0.0
-        terminated, truncated = outcomes[:, TERMINATED] > 0, outcomes[:, TRUNCATED] > 0
-        np.logical_or(terminated, truncated, out=self.ended)
-        info = {"score": outcomes[:, SCORE].astype(int), "_score": np.ones(self.num_envs, bool)}
-        if self._mode == AutoresetMode.SAME_STEP and self.ended.any():
+        if mode is AutoresetMode.NEXT_STEP:
+            self._restart()
+        any_ended = self._split_outcomes()
+        rewards, terminated, truncated, scores = map(np.ndarray.copy, self._results)
+        info = {"score": scores, "_score": self._everyone.copy()}
+        if any_ended and mode is AutoresetMode.SAME_STEP:
             for i in np.flatnonzero(self.ended).tolist():
-                final = {"final_obs": batch.observations[i].copy(), "final_info": {"score": info["score"][i]}}
+                final = {"final_obs": batch.observations[i].copy(), "final_info": {"score": scores[i]}}
                 info = self._add_info(info, final, i)
-            info["score"][self._restart()] = 0
+            scores[self.ended] = 0
+            self._restart()
         if self.render_mode == "human":
             self.render()
-        return batch.observations.copy(), outcomes[:, REWARD].copy(), terminated, truncated, info
+        return batch.observations.copy(), rewards, terminated, truncated, info
 
-    def _restart(self) -> np.ndarray:
-        which = np.flatnonzero(self.ended)
-        self.seeds[which] = seeds = following_seeds(self.seeds[which])
-        self.batch.begin(which, seeds)
-        return which
+    def _restart(self) -> None:
+        if count := self._close_episodes():
+            which = self._closed[:count]
+            self.batch.begin(which, self.seeds[which])
 
     def render(self) -> Any:
         """A picture of each drone; a window shows the first alone."""

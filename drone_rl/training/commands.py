@@ -62,7 +62,7 @@ def open_run(
 
     `summary` is for `--help`, `model` is the trainer's class of hyperparameters, and `task` is its default task.
     """
-    parser = Parser(f"train {name}", f"{summary}; the defaults shown are for the task {task}")
+    parser = Parser(f"train {name}", f"{summary}; the defaults shown are for the planar drone and the task {task}")
     parser.add_model(RunOptions, {"task": task})
     parser.add_model(model, default_hyperparameters(name, task), skip=["env"])
     parser.add_argument("--env", nargs="+", metavar="KEY=VALUE", help="keyword arguments for the environment")
@@ -70,8 +70,9 @@ def open_run(
     env = dict(pair.partition("=")[::2] for pair in changes.pop("env", []))
     given = take(changes, RunOptions)
     options = validate(RunOptions, {"task": task} | given, "")
-    if options.config and not options.resume and (named := read_yaml(options.config).get("task")):
-        options = validate(RunOptions, {"task": named} | given, options.config)
+    if options.config and not options.resume:
+        named = {key: value for key, value in read_yaml(options.config).items() if key in ("task", "vehicle") and value}
+        options = validate(RunOptions, {"task": task} | named | given, options.config)
     files = dict.fromkeys((CHECKPOINT, POLICY), TENSORS if options.resume else RESUMABLE)
     with run_folder(options.out, files, [options.config, options.conditions]):
         if options.resume:
@@ -87,12 +88,14 @@ def _merged(
     name: str, options: RunOptions, model: type[Hyperparameters], changes: dict[str, Any], env: dict[str, str]
 ) -> Hyperparameters:
     """A new run's hyperparameters: the command line overrides the config file, which overrides the defaults."""
-    values = default_hyperparameters(name, options.task)
+    values = default_hyperparameters(name, options.task, options.vehicle)
     from_file = (read_yaml(options.config).get("train") if options.config else None) or {}
     if not isinstance(from_file, dict) or not isinstance(from_file.get("env", {}), dict):
         raise InputError(f"{options.config}: train: expected indented lines of the form 'key: value'")
     values = values | from_file | {"env": values["env"] | from_file.get("env", {})}
     validate(model, values, options.config, within="train")
+    if "vehicle" in values["env"] | env:
+        raise InputError("env: the vehicle is an option of its own, which chooses the defaults too; give --vehicle")
     return validate(model, values | changes | {"env": values["env"] | env}, "")
 
 
@@ -115,7 +118,7 @@ def _resumed(
     budget = {"minutes": None, "steps": None} if options.minutes or options.steps else {}
     options = validate(RunOptions, run["job"] | budget | given, "")
     now = options.model_dump(mode="json") | validate(model, run["recipe"] | changes, "").model_dump(mode="json")
-    for name, was in (run["job"] | run["recipe"]).items():
+    for name, was in ({"vehicle": "planar"} | run["job"] | run["recipe"]).items():
         if name not in FREE_ON_RESUME and now[name] != was:
             raise InputError(f"{path} was trained with {name} {was}, and cannot resume with {now[name]}")
     return options, hparams

@@ -9,6 +9,7 @@ from drone_sim.settings.defaults import presets
 from drone_sim.settings.schema import MAX_SEED
 from drone_sim.settings.section import CommaList, Name, Section, UserPath, Whole, absolute
 from drone_sim.settings.yaml_file import read_yaml
+from drone_sim.vehicles.vehicle import options_for, vehicle_named
 
 POLICY, CHECKPOINT = "policy.safetensors", "checkpoint.safetensors"
 
@@ -26,6 +27,9 @@ class RunOptions(Section):
     seed: Whole = Field(0, ge=0, le=MAX_SEED // 2**24, description="the same seed and steps give the same policy")
     resume: bool = Field(False, description="continue the run in the directory from its checkpoint")
     task: Name = Field("race", description="what to train for")
+    vehicle: Name = Field(
+        "planar", description="planar, quadrotor or crazyflie; the last two have defaults of their own"
+    )
     preview: Whole | None = Field(None, description="the longest preview to train for; shorter ones are mixed in")
     conditions: str | None = Field(None, description="calm, rough or a YAML file")
     config: UserPath | None = Field(None, description="a YAML file; its `train` section sets the options below")
@@ -47,7 +51,7 @@ class RunOptions(Section):
 
     def world(self) -> dict[str, Any]:
         """The options that the environment and the evaluations share."""
-        return self.model_dump(include={"preview", "conditions", "config"}, exclude_none=True)
+        return self.model_dump(include={"vehicle", "preview", "conditions", "config"}, exclude_none=True)
 
 
 class Hyperparameters(Section):
@@ -107,9 +111,18 @@ class DqnHyperparameters(Hyperparameters):
     exploration: Whole = Field(ge=1, description="steps over which that chance decays from 1")
 
 
-def default_hyperparameters(trainer: str, task: str) -> dict[str, Any]:
-    """The hyperparameters in `config/train/TRAINER_TASK.yaml`, not yet validated."""
-    files = {name.partition("_")[2]: path for name, path in presets("train").items() if name.startswith(f"{trainer}_")}
-    if task not in files:
-        raise InputError(f"task: {trainer} trains for {', '.join(files)}, not for {task!r}")
-    return read_yaml(files[task])
+def default_hyperparameters(trainer: str, task: str, vehicle: str = "planar") -> dict[str, Any]:
+    """The hyperparameters in `config/train/TRAINER_TASK.yaml`, or `TRAINER_TASK_VEHICLE.yaml`, not yet validated."""
+    files = {(*name.split("_"), "planar")[:3]: path for name, path in presets("train").items()}
+    tasks = dict.fromkeys(key[1] for key in files if key[0] == trainer)
+    if task not in tasks:
+        raise InputError(f"task: {trainer} trains for {', '.join(tasks)}, not for {task!r}")
+    kind = vehicle_named(vehicle).name
+    if (trainer, task, kind) not in files:
+        own = options_for([key[2] for key in files if key[:2] == (trainer, task)])
+        others = ", ".join(f"{key[0]} for {key[1]}" for key in files if key[2] == kind)
+        raise InputError(
+            f"vehicle: {trainer} cannot train {vehicle} for {task}. Its vehicles are {own}, "
+            f"and this one's trainers are {others}"
+        )
+    return read_yaml(files[trainer, task, kind])
