@@ -52,6 +52,8 @@ class Task(ABC):
     default_duration: ClassVar[float]
     default_conditions: ClassVar[str] = "calm"
     default_course: ClassVar[str | None] = None  # what is flown without the `course` option, unless the seed draws it
+    # Plots for the report, by heading. Each is "module:function", from {label: (flight, settings, course)} to a PNG.
+    report_plots: ClassVar[dict[str, str]] = {}
 
     def __init__(
         self,

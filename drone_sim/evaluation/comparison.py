@@ -9,7 +9,7 @@ from typing import Any
 from drone_sim.errors import InputError
 from drone_sim.evaluation.results import RacerResult, racer_results, results_document
 from drone_sim.evaluation.run import BATCH, Attempt, attempt, check_evaluable, plan_episodes
-from drone_sim.evaluation.statistics import Estimate
+from drone_sim.evaluation.statistics import COMMON_KEYS, Estimate
 from drone_sim.evaluation.sweep import Sweep, shown
 from drone_sim.evaluation.terms import check_comparable, course_names
 from drone_sim.racers.faults import Failure
@@ -20,6 +20,7 @@ from drone_sim.support.parallel import Workers
 
 SHARES = 3  # the work is cut into at least this many parts for each worker, so that all stay busy and progress shows
 CLUSTER_SIZE = 4  # the workers that a cluster is taken to have
+SWEEP_COLUMNS = 8  # the most controllers that stand side by side in a sweep's table
 
 
 class Comparison:
@@ -149,12 +150,24 @@ class Comparison:
         return results
 
     def sweep_rows(self) -> list[dict[str, str]]:
-        """After `run`: a table's row for each swept value, with each controller's score."""
+        """After `run`: a table's row for each swept value, with each controller's score.
+
+        If the task has metrics, or the controllers are many, there is a row for each controller and value.
+        """
         assert self.sweep
+        setting, points = self.sweep.setting, self.swept
+        episodes = (episode for results in points.values() for result in results for episode in result.episodes)
+        metrics = dict.fromkeys(key for episode in episodes for key in episode if key not in COMMON_KEYS)
+        if not metrics and all(len(results) <= SWEEP_COLUMNS for results in points.values()):
+            return [
+                {setting: shown(value)} | {f" {r.controller}": f"{Estimate.of_scores(r.episodes)}" for r in results}
+                for value, results in points.items()
+            ]
         return [
-            {self.sweep.setting: shown(value)}
-            | {f" {r.controller}": f"{Estimate.of_scores(r.episodes)}" for r in results}
-            for value, results in self.swept.items()
+            {"controller": r.controller, setting: shown(value), "score": f"{Estimate.of_scores(r.episodes)}"}
+            | {name: f"{r.average(name):.3g}".replace("nan", "") for name in ("crashes", *metrics)}
+            for curve in zip(*points.values(), strict=True)
+            for value, r in zip(points, curve, strict=True)
         ]
 
 

@@ -20,10 +20,12 @@ PAGE = "index.html"  # the report, in its directory
 class Flight:
     """One episode of T ticks, tick by tick."""
 
-    states: np.ndarray  # (T + 1, 6), true, as `ground_truth` gives them
-    thrusts: np.ndarray  # (T, 2) N; left and right, as commanded
+    states: np.ndarray  # (T + 1, columns), true, as `ground_truth` gives them
+    thrusts: np.ndarray  # (T, rotors) N, as commanded
     scores: np.ndarray  # (T + 1,); the score so far
     flying: np.ndarray  # (T + 1,); false while it waits to respawn
+    aims: np.ndarray | None = None  # (T + 1,) rad, of its sensor; a bag has none
+    result: dict[str, Any] = field(default_factory=dict)  # of the episode, as far as `trace` flew it
 
 
 @dataclass

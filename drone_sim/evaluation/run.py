@@ -193,19 +193,21 @@ def trace(settings: Settings, racer: Racer, seed: int, course: Course | None = N
 
     def fly(kind: type[Controller], courses: list[Course], stage: Stage) -> Iterator[Flight]:
         episodes, runner = _start(settings, racer, [seed], courses, kind, stage)
-        states, scores, flying = [], [], []
+        states, scores, flying, aims = [], [], [], []
         thrusts: list[np.ndarray] = []
         while True:
             stage.tick = episodes.tick
             states.append(episodes.truth[0])
             scores.append(episodes.task.standings["score"][0])
             flying.append(episodes.flying[0])
+            aims.append(episodes.aims[0])
             if episodes.over or episodes.tick >= limit:
                 break
             commands = runner.command(episodes.observe())
             thrusts.append(commands[0, : settings.drone.rotors])
             episodes.step(commands)
-        yield Flight(np.array(states), np.array(thrusts), np.array(scores), np.array(flying))
+        result = outcome(episodes.task, 0, courses) | {"effort": episodes.effort.means()[0]} | episodes.crashes.entry(0)
+        yield Flight(np.array(states), np.array(thrusts), np.array(scores), np.array(flying), np.array(aims), result)
 
     (flight,) = run_flights(racer, settings.options, lambda kind: [[course] if course else []], fly)
     return flight

@@ -31,6 +31,11 @@ class Episodes:
         self._mark_flying = BoundKernel(_mark_flying, verdicts, self.flying, self._counts, self.crashes.counts)
         self._judge()
 
+    @property
+    def aims(self) -> np.ndarray:
+        """(N,) rad; where each sensor points."""
+        return self._simulator.aims
+
     def observe(self) -> Observation:
         sensed = self.task.sense()
         if self.task.aimed:

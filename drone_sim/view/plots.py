@@ -1,17 +1,20 @@
 """The report's plots, as PNG bytes."""
 
 import io
-from collections.abc import Mapping, Sequence
-from typing import Any
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from PIL import Image
 
 from drone_sim.evaluation.results import Flight, RacerResult
 from drone_sim.evaluation.statistics import Estimate
-from drone_sim.settings.schema import Settings
+from drone_sim.evaluation.sweep import shown
+from drone_sim.settings.schema import Course, Settings
 from drone_sim.units import TICK, ticks
 from drone_sim.vehicles.vehicle import vehicle_of
 
@@ -27,16 +30,50 @@ STYLE: dict[Any, Any] = {
 PATH_SECONDS, THRUST_SECONDS = 12, 5  # how much of a flight each plot shows
 
 
-def png(figure: Figure) -> bytes:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=120, metadata={"Software": None})
-    return buffer.getvalue()
+class Flown(NamedTuple):
+    """A flight, and what it was flown under."""
+
+    flight: Flight
+    settings: Settings
+    course: Course | None
+
+
+def png(figure: Figure, dpi: int = 120) -> bytes:
+    """In 256 colours, which takes a third of the bytes."""
+    drawn, packed = io.BytesIO(), io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the page's text has the name in full
+        figure.savefig(drawn, format="png", dpi=dpi, pil_kwargs={"compress_level": 0})
+    Image.open(drawn).convert("RGB").quantize(method=Image.Quantize.FASTOCTREE).save(packed, "png")
+    return packed.getvalue()
+
+
+def colours_of(labels: Iterable[str]) -> dict[str, str]:
+    """A Matplotlib colour for each label. They repeat after ten."""
+    return {label: f"C{number % 10}" for number, label in enumerate(labels)}
+
+
+def short(label: str, most: int = 28) -> str:
+    """The middle is cut, since labels differ at either end."""
+    return label if len(label) <= most else f"{label[: most // 2]}…{label[1 - most // 2 :]}"
 
 
 @rc_context(STYLE)
-def score_distributions(results: Sequence[RacerResult], colours: Mapping[str, str]) -> bytes:
-    """A row for each result, with a dot for each episode. `colours` are by controller."""
-    figure = Figure(figsize=(9, 0.8 + 0.7 * len(results)))
+def scores_by_rank(results: Sequence[RacerResult]) -> bytes:
+    """For more results than could each have a row."""
+    figure = Figure(figsize=(9, 3.5))
+    axes, estimates = figure.subplots(), [Estimate.of_scores(result.episodes) for result in results]
+    means, margins = [e.mean for e in estimates], [e.margin or 0 for e in estimates]
+    axes.errorbar(np.arange(len(results)) + 1, means, margins, fmt=".", ecolor="0.8")
+    axes.set(xlabel="row of the ranking", ylabel="score")
+    return png(figure)
+
+
+@rc_context(STYLE)
+def score_distributions(results: Sequence[RacerResult]) -> bytes:
+    """A row for each result, with a dot for each episode."""
+    colours = colours_of(result.controller for result in results)
+    figure = Figure(figsize=(9, 0.8 + min(0.7 * len(results), 2 + 0.17 * len(results))))
     axes = figure.subplots()
     for row, result in enumerate(results):
         scores = [episode["score"] for episode in result.episodes]
@@ -44,7 +81,7 @@ def score_distributions(results: Sequence[RacerResult], colours: Mapping[str, st
         axes.scatter(scores, row + jitter, s=18, alpha=0.45, color=colours[result.controller], linewidths=0)
         estimate = Estimate.of_scores(result.episodes)
         axes.errorbar(estimate.mean, row, xerr=estimate.margin, fmt="D", color="black", markersize=4, capsize=5)
-    axes.set_yticks(range(len(results)), [result.controller for result in results])
+    axes.set_yticks(range(len(results)), [short(result.controller) for result in results])
     axes.set(xlabel="score", ylim=(len(results) - 0.5, -0.5))
     return png(figure)
 
@@ -73,7 +110,11 @@ def flight_paths(flights: Mapping[str, Flight], colours: Mapping[str, str], sett
         for up in range(1, len(names)):
             axes = figure.add_subplot(grid[row * views + up - 1, column])
             title = _draw_path(axes, flight, shown, [0, up], colours[name])
-            axes.set(title=f"{name}: {title}" if up == 1 else "", xlabel="x (m)" if up == views else "", aspect="equal")
+            axes.set(
+                title=f"{short(name)}: {title}" if up == 1 else "",
+                xlabel="x (m)" if up == views else "",
+                aspect="equal",
+            )
             axes.set_xlim(middles[0] - halves[0], middles[0] + halves[0])
             axes.set_ylim(middles[up] - halves[up], middles[up] + halves[up])
             axes.set_ylabel(f"{names[up]} (m)" if column == 0 else "")
@@ -108,7 +149,7 @@ def thrusts(flights: Mapping[str, Flight], colours: Mapping[str, str], settings:
         for first, axes in zip(range(0, len(rotors), 2), row, strict=True):
             for rotor, colour, width in ((first, colours[name], 1.4), (first + 1, "0.25", 0.8)):
                 axes.step(times, applied[:, rotor], where="post", color=colour, linewidth=width, label=rotors[rotor])
-        row[0].set_title(name, loc="left")
+        row[0].set_title(short(name, 40), loc="left")
         row[0].set_ylabel("N")
     for top, bottom in zip(grid[0], grid[-1], strict=True):
         top.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False)
@@ -117,20 +158,50 @@ def thrusts(flights: Mapping[str, Flight], colours: Mapping[str, str], settings:
 
 
 @rc_context(STYLE)
-def sweep_curves(setting: str, points: Mapping[float, Sequence[RacerResult]], colours: Mapping[str, str]) -> bytes:
-    """Score and crashes against a `setting`. `points` has the controllers' results at each of its values."""
+def sweep_curves(setting: str, curves: Mapping[str, Mapping[Any, RacerResult]]) -> bytes:
+    """Score and crashes against a `setting`. `curves` has each controller's result at each of its values."""
     figure = Figure(figsize=(9, 4.2))
-    score_axes, crash_axes = figure.subplots(1, 2, width_ratios=(2, 1))
-    values, lines = sorted(points), []
-    for number, name in enumerate(result.controller for result in points[values[0]]):
-        results = [points[value][number] for value in values]
-        estimates = [Estimate.of_scores(result.episodes) for result in results]
+    score_axes, crash_axes = figure.subplots(1, 2, width_ratios=(3, 2))
+    values, lines, colours = list(next(iter(curves.values()))), [], colours_of(curves)
+    numeric = all(type(value) in (int, float) and np.isfinite(value) for value in values)
+    values = sorted(values) if numeric else values
+    for number, (name, curve) in enumerate(curves.items()):
+        # Words stand in the order given, with the controllers side by side.
+        places = values if numeric else np.arange(len(values)) + 0.04 * (number - (len(curves) - 1) / 2)
+        estimates = [Estimate.of_scores(curve[value].episodes) for value in values]
         means, margins = [e.mean for e in estimates], [e.margin or 0 for e in estimates]
-        lines.append(
-            score_axes.errorbar(values, means, margins, marker="o", capsize=3, color=colours[name], label=name)
-        )
-        crash_axes.plot(values, [result.average("crashes") for result in results], marker="o", color=colours[name])
+        style: dict[str, Any] = {"marker": "o", "color": colours[name], "linestyle": "-" if numeric else ":"}
+        lines.append(score_axes.errorbar(places, means, margins, capsize=3, **style))
+        crash_axes.plot(places, [curve[value].average("crashes") for value in values], **style)
+    for axes in () if numeric else (score_axes, crash_axes):
+        words = [short(shown(value)) for value in values]
+        axes.set_xticks(range(len(values)), words, rotation=90 * (sum(map(len, words)) > 30))
+        axes.set_xlim(-0.5, len(values) - 0.5)
     score_axes.set(xlabel=setting, ylabel="score")
     crash_axes.set(xlabel=setting, ylabel="crashes in an episode", ylim=(-0.02, max(0.5, crash_axes.get_ylim()[1])))
-    score_axes.legend(handles=lines, frameon=False)
+    figure.legend(lines, list(map(short, curves)), loc="outside upper center", ncols=3, frameon=False)
+    return png(figure)
+
+
+@rc_context(STYLE)
+def overlaid_flights(flights: Mapping[str, Flown]) -> bytes:
+    """The first `PATH_SECONDS` of some flights, by label: their paths from the side, and each axis against time."""
+    names = sorted({name for flown in flights.values() for name in vehicle_of(flown.settings.drone).axes})
+    figure = Figure(figsize=(9, 4 + 0.12 * len(flights)))
+    panels = figure.subplot_mosaic([["path", name] for name in names], width_ratios=(2, 3))
+    lines = []
+    for (flight, settings, _), colour in zip(flights.values(), colours_of(flights).values(), strict=True):
+        states = np.where(flight.flying[:, None], flight.states, np.nan)[: ticks(PATH_SECONDS) + 1]
+        position = dict(zip(vehicle_of(settings.drone).axes, states.T, strict=False))
+        crashed = np.flatnonzero(np.diff(flight.flying[: len(states)].astype(int)) < 0).tolist()
+        style: dict[str, Any] = {"color": colour, "linewidth": 1.1, "marker": "x", "markevery": crashed}
+        lines += panels["path"].plot(position["x"], position["z"], **style)
+        for name, values in position.items():
+            panels[name].plot(np.arange(len(values)) * TICK, values, **style)
+    panels["path"].set(xlabel="x (m)", ylabel="z (m)")
+    panels["path"].set_aspect("equal", "datalim")
+    for name in names:
+        panels[name].set(ylabel=f"{name} (m)", xlabel="time (s)" if name == names[-1] else "")
+    labels = [short(label, 55) for label in flights]
+    figure.legend(lines, labels, loc="outside upper center", ncols=2, frameon=False, markerscale=0)
     return png(figure)

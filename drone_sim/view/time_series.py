@@ -24,6 +24,9 @@ def _label(column: str) -> str:
 def plot_table(table: pd.DataFrame) -> bytes:
     """A PNG of a table from `read_bag`: a panel for each column, and a line for each racer. A cross is a crash."""
     columns = [name for name in table if name not in NOT_PLOTTED]
+    if "qw" in columns:  # it goes last, so that position, velocity and rates each have a row
+        columns = [name for name in columns if name not in ("qw", "score")]
+        columns += ["qw", "score"]
     rows = math.ceil(len(columns) / 3)
     figure = Figure(figsize=(15, 1 + 2.1 * rows))
     grid = figure.subplots(rows, 3, sharex=True).ravel()

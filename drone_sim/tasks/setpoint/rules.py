@@ -52,6 +52,7 @@ class Setpoint(Task):
     sensors: ClassVar = {"waypoints": Sensor("path")}
     default_controller = "pid"
     default_course = DEFAULT_COURSE
+    report_plots: ClassVar = {"Step responses": "drone_sim.view.step_responses:step_responses"}
 
     def __init__(self, settings: Settings, seeds: Sequence[int] | np.ndarray, courses: Sequence[Course]) -> None:
         axes = len(vehicle_of(settings.drone).axes)

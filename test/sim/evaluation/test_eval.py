@@ -96,7 +96,7 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(cli, tmp_path, writ
     _, output = results_of(cli, tmp_path, *words, *SHORT)
     page = (tmp_path / "report" / "index.html").read_text()
     assert "<b>[red]$x^$" in output and "&lt;b&gt;[red]$x^$" in page and "<b>" not in page
-    assert page.count('src="data:image/png') == page.count("src=") == 4
+    assert page.count('src="data:image/png') == page.count("src=") == 8
     assert "http" not in re.sub(r'src="[^"]*"', "", page)
 
 
