@@ -173,8 +173,14 @@ def _observe(races: Races, i: int, sensed: State) -> None:
     slot, out = races.slots[i], races.observations[i]
     put(slot.sensed, 0, sensed)
     observe(races.models[i], slot, out, sensed, races.routes.ahead[i], races.routes.standings[i])
-    for k in range(len(out)):
-        out[k] = min(max(out[k], np.float32(-BOUND)), np.float32(BOUND))
+
+
+@light_kernel
+def _bound(values: np.ndarray) -> None:
+    """Keep observations within their space. One pass over all of them is quicker than one for each drone."""
+    flat = values.flat
+    for k in range(values.size):
+        flat[k] = min(max(flat[k], np.float32(-BOUND)), np.float32(BOUND))
 
 
 @light_kernel
@@ -195,6 +201,7 @@ def _begin(races: Races, filters: Filters | None, starts: np.ndarray) -> None:
             place(races.drones, i, random_start(body, standing, seed))
         judge_racer(races.routes, i, races.drones.states[i], 0)
         _observe(races, i, first_estimate(filters, i, measure(races.drones, i)))
+        _bound(races.observations[i])
 
 
 @light_kernel
@@ -240,4 +247,5 @@ def _step(races: Races, filters: Filters | None, actions: np.ndarray, outcomes: 
         reward = standing.score - score + slot.progress_reward * route - slot.crash_penalty * (standing.crashes > 0)
         write_outcome(outcomes[i], reward, standing, body.tick >= slot.last_tick)
         _observe(races, i, sensed if watched else measure(drones, i))
+    _bound(races.observations)
     return True
