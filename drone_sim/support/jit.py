@@ -31,6 +31,11 @@ def light_kernel(function: Function) -> Function:
     return _compile(function, _nrt=False, forceinline=True)
 
 
+def looping_kernel(function: Function) -> Function:
+    """A `light_kernel` that is called, and not built in. Long loops over a matrix run faster so."""
+    return _compile(function, _nrt=False, forceinline=False)
+
+
 def _compile(function: Function, **options: Any) -> Function:
     options |= {"error_model": "numpy", "nogil": True}
     own = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, function.__closure__)
