@@ -215,7 +215,7 @@ def _draw_path(
     labelled: list[np.ndarray] = []
     for number, place in zip(list(crashes)[:MOST_NUMBERED], places, strict=False):
         if all(np.linalg.norm(place - other) > half / 7 for other in labelled):  # a number would hide another
-            inward = 9 * np.where(place > (x, up), -1, 1)
+            inward = 13 * ((x, up) - place) / (np.linalg.norm((x, up) - place) or 1)
             style: dict[str, Any] = {"color": CRASH_COLOUR, "ha": "center", "va": "center", "weight": "bold"}
             axes.annotate(str(number), tuple(place), tuple(inward), textcoords="offset points", **style)
             labelled.append(place)
