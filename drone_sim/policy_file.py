@@ -10,6 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from drone_sim.errors import InputError
+from drone_sim.registry import tasks_for
 from drone_sim.support.files import write_atomically
 
 FORMAT = 1
@@ -53,7 +54,7 @@ def read_policy(path: Path, task: str | None = None) -> Policy:
         raise InputError(f"{path}: not a whole safetensors file; it may have been cut ({error})") from None
     except (AttributeError, KeyError, TypeError, json.JSONDecodeError):
         raise InputError(f"{path}: not a drone_sim policy; `drone-sim train` writes policy.safetensors") from None
-    if task and policy.task != task:
+    if task and policy.task not in tasks_for(task):
         raise InputError(f"{path}: a policy for the task {policy.task}, not for {task}")
     for name, tensor in policy.tensors.items():
         if not np.isfinite(tensor).all():

@@ -44,3 +44,9 @@ class Registry:
 TASKS = Registry("task")
 CONTROLLERS = Registry("controller")
 TRAINERS = Registry("trainer")
+
+
+def tasks_for(task: str) -> list[str]:
+    """The tasks whose controllers and policies can fly this one, the most general last."""
+    other = TASKS.load(task).flown_as if task in TASKS.names() else None
+    return [task, other] if other else [task]

@@ -47,6 +47,7 @@ class Task(ABC):
     sensors: ClassVar[dict[str, Sensor]] = {}
     aimed: ClassVar[bool] = False  # whether controllers aim a sensor
     open_course: ClassVar[bool] = False  # whether controllers are told the whole course
+    flown_as: ClassVar[str | None] = None  # another task with the same sensors, whose controllers may fly this one
     unit: ClassVar[str] = "point"  # what the score counts
     default_controller: ClassVar[str]
     default_duration: ClassVar[float]

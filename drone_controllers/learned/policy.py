@@ -13,6 +13,7 @@ from drone_controllers.learned.network import Network
 from drone_sim.controller import Briefing, Observation
 from drone_sim.errors import InputError
 from drone_sim.policy_file import Policy, read_policy
+from drone_sim.registry import tasks_for
 from drone_sim.vehicles.vehicle import PLANAR, options_for, vehicle_named, vehicle_of
 
 SHIPPED = Path(__file__).parents[1] / "policies"
@@ -66,7 +67,7 @@ def check_vehicle(path: Path, policy: Policy, option: str) -> None:
 def load_policy(briefing: Briefing, name: str, features: Collection[str]) -> tuple[Path, Policy]:
     """The policy that the user named, or else the one shipped for the controller `name`, this task and this vehicle."""
     vehicle = vehicle_of(briefing.drone).name
-    path = briefing.policy or SHIPPED / f"{name}_{briefing.task}{suffix(vehicle)}.safetensors"
+    path = briefing.policy or SHIPPED / f"{name}_{tasks_for(briefing.task)[-1]}{suffix(vehicle)}.safetensors"
     policy = read_policy(path, briefing.task)
     check_vehicle(path, policy, briefing.vehicle)
     if policy.features not in features:

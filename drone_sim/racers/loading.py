@@ -18,7 +18,7 @@ from drone_sim.policy_file import read_policy
 from drone_sim.racers.faults import LOADING, allowance, blamed_on, watched
 from drone_sim.racers.functions import as_controller
 from drone_sim.racers.names import is_users_code, policy_path, ros_name
-from drone_sim.registry import CONTROLLERS
+from drone_sim.registry import CONTROLLERS, tasks_for
 from drone_sim.settings.schema import Options, Racer
 from drone_sim.support.child import Child
 from drone_sim.vehicles.vehicle import options_for, vehicle_named
@@ -63,7 +63,7 @@ def load_class(racer: Racer, options: Options | None = None) -> type[Controller]
 
 
 def check_fit(kind: type[Controller], racer: Racer, options: Options) -> None:
-    if kind.tasks is not None and options.task not in kind.tasks:
+    if kind.tasks is not None and not _flies(kind, options.task):
         raise InputError(f"the controller {racer.source} cannot fly {options.task}; it flies {', '.join(kind.tasks)}")
     if kind.vehicles is not None and not _fits(kind, options):
         shipped = filter(CONTROLLERS.is_shipped, CONTROLLERS.names())
@@ -74,9 +74,13 @@ def check_fit(kind: type[Controller], racer: Racer, options: Options) -> None:
         )
 
 
+def _flies(kind: type[Controller], task: str) -> bool:
+    return kind.tasks is None or any(name in kind.tasks for name in tasks_for(task))
+
+
 def _fits(kind: type[Controller], options: Options) -> bool:
     names = {options.vehicle, vehicle_named(options.vehicle).name}
-    return options.task in (kind.tasks or [options.task]) and not names.isdisjoint(kind.vehicles or names)
+    return _flies(kind, options.task) and not names.isdisjoint(kind.vehicles or names)
 
 
 def with_class(

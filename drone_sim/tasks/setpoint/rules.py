@@ -50,6 +50,7 @@ class Setpoint(Task):
     Rules = SetpointRules
     vehicles = ("planar", "quadrotor")
     sensors: ClassVar = {"waypoints": Sensor("path")}
+    flown_as = "race"
     default_controller = "pid"
     default_course = DEFAULT_COURSE
     report_plots: ClassVar = {"Step responses": "drone_sim.view.step_responses:step_responses"}

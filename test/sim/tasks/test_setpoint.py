@@ -234,3 +234,9 @@ def test_the_plot_has_the_referees_figures_and_takes_any_flight(write):
         }
     )
     assert imread(io.BytesIO(picture)).shape[1] == 1080
+
+
+@pytest.mark.parametrize("controller", ["mpc", "sac", "dqn"])
+def test_the_races_controllers_fly_it_without_crashing(controller):
+    (episode,) = fly(controller, [200], task="setpoint").episodes
+    assert episode["crashes"] == 0 and episode["rise_time"] < 6
