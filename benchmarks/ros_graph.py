@@ -53,6 +53,7 @@ def speed() -> None:
     cases: dict[str, dict[str, Any]] = {
         "sac, speed 0": {"speed": 0, "view": False},
         "sac, speed 0, window": {"speed": 0},
+        "sac, quadrotor, speed 0": {"speed": 0, "view": False, "vehicle": "quadrotor"},
         "sac, real time, window": {"duration": 6},
         "four racers, real time, window": {"controller": "pid,dqn,sac,mpc", "duration": 6},
     }

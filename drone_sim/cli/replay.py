@@ -1,6 +1,5 @@
 """`drone-sim replay`."""
 
-import signal
 import sys
 from collections.abc import Sequence
 
@@ -40,8 +39,6 @@ def main(words: Sequence[str]) -> None:
     from drone_sim.view.replay import Playhead, export_gif, play
     from drone_sim.view.table import print_ranking
 
-    for number in (signal.SIGTERM, signal.SIGHUP):  # unwind, so that the terminal is restored
-        signal.signal(number, lambda number, _: sys.exit(128 + number))
     recording = Recording(options.bag)
     print(f"{options.bag}: {recording.seconds:.2f} s recorded", file=stream, flush=True)
     if options.start > recording.seconds:
