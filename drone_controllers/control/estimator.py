@@ -11,7 +11,7 @@ import numpy as np
 
 from drone_sim.controller import Briefing
 from drone_sim.simulation.world import kept_per_tick
-from drone_sim.support.jit import Record, kernel, light_kernel
+from drone_sim.support.jit import Record, kernel, light_kernel, looping_kernel
 from drone_sim.support.maths import clip, lagged, put, wrap
 from drone_sim.units import TICK
 from drone_sim.vehicles.kernels import by_vehicle, load, step
@@ -154,7 +154,7 @@ def _begin(belief: Record, sent: np.ndarray, measured: State) -> None:
             belief.thrusts[rotor] = sent[slot, rotor] = belief.hover
 
 
-@light_kernel
+@looping_kernel
 def _predict(belief: Record, command: np.ndarray) -> None:
     """Carry the filter one tick on, under the command in N that reached the rotors then."""
     mean, covariance, jacobian, scratch = belief.mean, belief.covariance, belief.jacobian, belief.scratch
@@ -190,7 +190,7 @@ def _predict(belief: Record, command: np.ndarray) -> None:
         covariance[row, row] += belief.drift[row]
 
 
-@light_kernel
+@looping_kernel
 def _correct(belief: Record, measured: State) -> None:
     """The columns' noises are taken as independent, so each gets a scalar update of its own."""
     mean, covariance, scratch = belief.mean, belief.covariance, belief.scratch

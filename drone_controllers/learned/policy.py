@@ -14,7 +14,7 @@ from drone_sim.controller import Briefing, Observation
 from drone_sim.errors import InputError
 from drone_sim.policy_file import Policy, read_policy
 from drone_sim.registry import tasks_for
-from drone_sim.vehicles.vehicle import PLANAR, options_for, vehicle_named, vehicle_of
+from drone_sim.vehicles.vehicle import PLANAR, vehicle_of
 
 SHIPPED = Path(__file__).parents[1] / "policies"
 
@@ -54,22 +54,11 @@ def suffix(vehicle: str) -> str:
     return "" if vehicle == PLANAR.name else f"_{vehicle}"
 
 
-def check_vehicle(path: Path, policy: Policy, option: str) -> None:
-    """Refuse a policy that was trained for another vehicle than the `option` chooses."""
-    trained = policy.flight.get("vehicle", PLANAR.name)
-    if trained != vehicle_named(option).name:
-        raise InputError(
-            f"{path}: this policy cannot fly the vehicle {option}. Its vehicles are {options_for([trained])}; "
-            f"choose one of them, or train a policy with `drone-sim train sac --vehicle {option}`"
-        )
-
-
 def load_policy(briefing: Briefing, name: str, features: Collection[str]) -> tuple[Path, Policy]:
     """The policy that the user named, or else the one shipped for the controller `name`, this task and this vehicle."""
     vehicle = vehicle_of(briefing.drone).name
     path = briefing.policy or SHIPPED / f"{name}_{tasks_for(briefing.task)[-1]}{suffix(vehicle)}.safetensors"
     policy = read_policy(path, briefing.task)
-    check_vehicle(path, policy, briefing.vehicle)
     if policy.features not in features:
         raise InputError(
             f"{path}: trained on the features {policy.features}, but this version of drone_sim "

@@ -21,7 +21,7 @@ from drone_sim.racers.names import is_users_code, policy_path, ros_name
 from drone_sim.registry import CONTROLLERS, tasks_for
 from drone_sim.settings.schema import Options, Racer
 from drone_sim.support.child import Child
-from drone_sim.vehicles.vehicle import options_for, vehicle_named
+from drone_sim.vehicles.vehicle import PLANAR, options_for, vehicle_named
 
 Result = TypeVar("Result")
 
@@ -71,6 +71,18 @@ def check_fit(kind: type[Controller], racer: Racer, options: Options) -> None:
         raise InputError(
             f"the controller {racer.source} cannot fly the vehicle {options.vehicle}. Its vehicles are "
             f"{options_for(kind.vehicles)}, and this one's controllers are {', '.join(fitting)}"
+        )
+    if (policy := policy_path(racer.source)) and is_shipped(racer.source):
+        _check_trained_for(policy, options.vehicle)
+
+
+def _check_trained_for(path: Path, option: str) -> None:
+    """Refuse a policy that was trained for another vehicle than the `option` chooses."""
+    trained = read_policy(path).flight.get("vehicle", PLANAR.name)
+    if trained != vehicle_named(option).name:
+        raise InputError(
+            f"{path}: this policy cannot fly the vehicle {option}. Its vehicles are {options_for([trained])}; "
+            f"choose one of them, or train a policy with `drone-sim train sac --vehicle {option}`"
         )
 
 
