@@ -26,7 +26,9 @@ VARIABLES = STATES + INPUTS  # the state and then the input, as costs and deriva
 INTEGRAL_KEPT = kept_per_tick(1.0)  # the integral leaks, or a steady wind would wind it up for ever
 
 # The conditions that the apprentice must learn, with the values that hide them.
-WITHHELD = {"drag": 0.0, "motor_lag": 0.0, "mass_error": 0.0, "gain_error": 0.0, "airframe": None}
+WITHHELD = dict.fromkeys(["drag", "rotor_drag", "frame_drag", "motor_lag", "mass_error", "gain_error"], 0.0) | {
+    "airframe": None
+}
 
 
 @dataclass(frozen=True)

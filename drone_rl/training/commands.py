@@ -18,7 +18,6 @@ from drone_sim.cli.options import Parser, take
 from drone_sim.errors import InputError
 from drone_sim.outputs.checks import RESUMABLE, TENSORS, TRAINED
 from drone_sim.outputs.run_folder import remove_partial_files, run_folder
-from drone_sim.settings.flyable import as_stored
 from drone_sim.settings.section import validate
 from drone_sim.settings.yaml_file import read_yaml
 
@@ -78,6 +77,8 @@ def open_run(
         if options.resume:
             resumed = _resumed(options, given, model, changes, env)
             remove_partial_files(options.out)
+            from drone_sim.settings.flyable import as_stored
+
             with as_stored():
                 yield resumed
         else:

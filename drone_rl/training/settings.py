@@ -9,7 +9,6 @@ from drone_sim.settings.defaults import presets
 from drone_sim.settings.schema import MAX_SEED
 from drone_sim.settings.section import CommaList, Name, Section, UserPath, Whole, absolute
 from drone_sim.settings.yaml_file import read_yaml
-from drone_sim.vehicles.vehicle import options_for, vehicle_named
 
 POLICY, CHECKPOINT = "policy.safetensors", "checkpoint.safetensors"
 
@@ -117,6 +116,8 @@ def default_hyperparameters(trainer: str, task: str, vehicle: str = "planar") ->
     tasks = dict.fromkeys(key[1] for key in files if key[0] == trainer)
     if task not in tasks:
         raise InputError(f"task: {trainer} trains for {', '.join(tasks)}, not for {task!r}")
+    from drone_sim.vehicles.vehicle import options_for, vehicle_named  # too heavy for `--help`
+
     kind = vehicle_named(vehicle).name
     if (trainer, task, kind) not in files:
         own = options_for([key[2] for key in files if key[:2] == (trainer, task)])

@@ -57,7 +57,12 @@ def main(words: Sequence[str]) -> int:
     with progress_bar("flying", comparison.size) as update:
         document = comparison.run(workers, update)
     taken = any(output.path and standard_stream(output.path) == STDOUT for output in outputs)
-    _deliver(comparison, document, options, capture, sys.stderr if taken else sys.stdout)
+    stream = sys.stderr if taken else sys.stdout
+    _deliver(comparison, document, options, capture, stream)
+    if options.report:  # last, since it flies again
+        from drone_sim.evaluation.reporting import write_report
+
+        print(f"wrote {write_report(comparison, options.report, document, workers)}", file=stream)
     return 1 if comparison.failures else 0
 
 
@@ -69,7 +74,7 @@ def _names_a_folder(controllers: Sequence[str]) -> bool:
 
 
 def _deliver(comparison: Any, document: dict[str, Any], options: EvalOptions, captured: bool, stream: TextIO) -> None:
-    """Show the results, and write each output. The report comes last, since it flies again."""
+    """Show the results, and write them, the grade book and the log."""
     from drone_sim.evaluation.results import write_results
     from drone_sim.view.table import print_ranking, print_table
 
@@ -88,10 +93,6 @@ def _deliver(comparison: Any, document: dict[str, Any], options: EvalOptions, ca
         log = options.log or Path(tempfile.mkdtemp(prefix="drone_sim_")) / "log.txt"
         write_atomically(log, _log(comparison).encode(errors="replace"))
         print(f"what they printed, and each traceback, is in {log}", file=stream)
-    if options.report:
-        from drone_sim.evaluation.reporting import write_report
-
-        print(f"wrote {write_report(comparison, options.report, document)}", file=stream)
 
 
 def _log(comparison: Any) -> str:

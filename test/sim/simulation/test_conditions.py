@@ -58,7 +58,7 @@ def test_an_airframe_fixes_the_build_but_not_the_wind():
 def test_the_rotors_lag_by_their_time_constant():
     world = world_with(motor_lag=0.1)
     hold(world, 10, 10, 6)
-    assert world.bodies["left"][0] == pytest.approx(10 - (10 - 4.905) / np.e)
+    assert world.bodies["thrusts"][0, 0] == pytest.approx(10 - (10 - 4.905) / np.e)
 
 
 @pytest.mark.parametrize(("observation", "command"), [(3, 0), (0, 4), (2, 5), (5, 2)])
