@@ -116,7 +116,9 @@ def default_hyperparameters(trainer: str, task: str, vehicle: str = "planar") ->
     tasks = dict.fromkeys(key[1] for key in files if key[0] == trainer)
     if task not in tasks:
         raise InputError(f"task: {trainer} trains for {', '.join(tasks)}, not for {task!r}")
-    from drone_sim.vehicles.vehicle import options_for, vehicle_named  # too heavy for `--help`
+    if (trainer, task, vehicle) in files:  # `--help` ends here, without the vehicles' kernels
+        return read_yaml(files[trainer, task, vehicle])
+    from drone_sim.vehicles.vehicle import options_for, vehicle_named
 
     kind = vehicle_named(vehicle).name
     if (trainer, task, kind) not in files:
