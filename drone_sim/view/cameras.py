@@ -28,7 +28,7 @@ def _looking_at(point: np.ndarray, distance: float, bearing: float, dip: float, 
     return Viewpoint((x, y, max(z, LOWEST)), bearing, dip, focal)
 
 
-class Follower:
+class SmoothedPose:
     """A racer's position and heading, smoothed in simulated time, so that a pause holds it and a seek is a cut."""
 
     POSITION_TIME, HEADING_TIME = 0.07, 0.2  # s; time constants
@@ -56,7 +56,7 @@ class Rig:
 
     def __init__(self, settings: Settings, span: float) -> None:
         self.camera = "orbit"
-        self._arena, self._span, self._follower = settings.arena, span, Follower(3 * span)
+        self._arena, self._span, self._follower = settings.arena, span, SmoothedPose(3 * span)
         self._low, self._high = _stage(settings)
         self._bearing, self._dip = math.radians(62), math.radians(17)  # of the orbit
         self._zooms = dict.fromkeys(CAMERAS, 1.0)  # each multiplies its camera's distance

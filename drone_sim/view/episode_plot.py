@@ -30,7 +30,7 @@ EPISODE_STYLE: dict[Any, Any] = STYLE | {"figure.constrained_layout.use": False,
 Crash = Mapping[str, Any]  # an entry of a crash log
 
 
-class Window(NamedTuple):
+class Stretch(NamedTuple):
     """The part of a flight that one column shows."""
 
     title: str
@@ -42,30 +42,30 @@ class Window(NamedTuple):
         return slice(self.first, self.last + 1)
 
 
-def close_ups(flight: Flight, crashes: Sequence[Crash]) -> list[Window]:
+def close_ups(flight: Flight, crashes: Sequence[Crash]) -> list[Stretch]:
     """Before the first crash, and before the first of another cause or else the last. With none, both ends."""
     end = len(flight.states) - 1
     seen = {number: crash for number, crash in enumerate(crashes, 1) if ticks(crash["time"]) <= end}
     if not seen:
         part = min(end, ticks(CLOSE_UP), max(end // 2, 1))
         return [
-            Window(f"the first {part * TICK:.3g} s", 0, part),
-            Window(f"the last {part * TICK:.3g} s", end - part, end),
+            Stretch(f"the first {part * TICK:.3g} s", 0, part),
+            Stretch(f"the last {part * TICK:.3g} s", end - part, end),
         ]
     other = next((number for number, crash in seen.items() if crash["cause"] != seen[1]["cause"]), len(seen))
-    windows = []
+    stretches = []
     for number in sorted({1, other}):
         last = ticks(seen[number]["time"])
         out = np.flatnonzero(~flight.flying[:last])
         first = max(last - ticks(CLOSE_UP), int(out[-1]) + 1 if len(out) else 0)
-        windows.append(Window(f"before crash {number}: {seen[number]['cause']}", min(first, last - 1), last))
-    return windows
+        stretches.append(Stretch(f"before crash {number}: {seen[number]['cause']}", min(first, last - 1), last))
+    return stretches
 
 
 def scene_ticks(flight: Flight, crashes: Sequence[Crash]) -> set[int]:
     """The ticks whose scenes `plot_episode` needs: each second, before each point, and at each close-up's end."""
     scored = np.flatnonzero(np.diff(flight.scores)).tolist()
-    ends = (max(window.last - 1, 0) for window in close_ups(flight, crashes))
+    ends = (max(stretch.last - 1, 0) for stretch in close_ups(flight, crashes))
     return {*range(0, len(flight.states), ticks(1)), *scored, *ends}
 
 
@@ -75,31 +75,31 @@ def plot_episode(
 ) -> bytes:
     """A column for the whole flight, and one for each close-up. `graded` is whether the results are of this flight."""
     names, end = vehicle_of(settings.drone).axes, len(flight.states) - 1
-    whole = Window(f"all {end * TICK:.4g} s" + ("" if graded else " (not the graded flight)"), 0, end)
-    windows, series = [whole, *close_ups(flight, crashes)], _series(flight, settings)
+    whole = Stretch(f"all {end * TICK:.4g} s" + ("" if graded else " (not the graded flight)"), 0, end)
+    stretches, series = [whole, *close_ups(flight, crashes)], _series(flight, settings)
     planes = [("x", name) for name in names[1:]]
-    side = min(PATH_HEIGHT, 0.7 * WIDTH / len(windows))
+    side = min(PATH_HEIGHT, 0.7 * WIDTH / len(stretches))
     paths, states = len(planes) * (side + GAP), len(series) * STATE_HEIGHT
     height = 0.3 + paths + states + GAP
     figure = Figure(figsize=(WIDTH, height))
     edges = {"left": 0.085, "right": 0.89, "wspace": 0.2}
     above = edges | {"top": 1 - 0.3 / height, "bottom": (states + 2 * GAP) / height, "hspace": GAP / side}
     below = edges | {"top": (states + GAP) / height, "bottom": GAP / height, "hspace": 0.15}
-    maps = figure.subplots(len(planes), len(windows), squeeze=False, gridspec_kw=above)
-    charts = figure.subplots(len(series), len(windows), squeeze=False, sharex="col", gridspec_kw=below)
+    maps = figure.subplots(len(planes), len(stretches), squeeze=False, gridspec_kw=above)
+    charts = figure.subplots(len(series), len(stretches), squeeze=False, sharex="col", gridspec_kw=below)
     targets = _targets(flight, names, scenes)
-    for column, window in enumerate(windows):
-        inside = {n: c for n, c in enumerate(crashes, 1) if window.first < ticks(c["time"]) <= window.last}
-        near = {target for tick, target in targets.items() if window.first <= tick < window.last}
+    for column, stretch in enumerate(stretches):
+        inside = {n: c for n, c in enumerate(crashes, 1) if stretch.first < ticks(c["time"]) <= stretch.last}
+        near = {target for tick, target in targets.items() if stretch.first <= tick < stretch.last}
         for axes, plane in zip(maps[:, column], planes, strict=True):
-            _draw_scene(axes, plane, near, scenes[max(window.last - 1, 0)] if column else ())
-            _draw_path(axes, plane, flight, settings, window, inside, near, whole=not column)
-        maps[0, column].set_title(window.title, fontsize=10, y=1)
+            _draw_scene(axes, plane, near, scenes[max(stretch.last - 1, 0)] if column else ())
+            _draw_path(axes, plane, flight, settings, stretch, inside, near, whole=not column)
+        maps[0, column].set_title(stretch.title, fontsize=10, y=1)
         for axes, lines in zip(charts[:, column], series.values(), strict=True):
-            _draw_states(axes, lines, window, inside, 1.2 if column else 0.6)
+            _draw_states(axes, lines, stretch, inside, 1.2 if column else 0.6)
         charts[-1, column].set(
             xlabel="time (s)",
-            xlim=(window.first * TICK, (window.last + 0.02 * (window.last - window.first + 1)) * TICK),
+            xlim=(stretch.first * TICK, (stretch.last + 0.02 * (stretch.last - stretch.first + 1)) * TICK),
         )
     for row, label in zip(charts, series, strict=True):
         row[0].set_ylabel(label)
@@ -136,11 +136,11 @@ def _series(flight: Flight, settings: Settings) -> dict[str, dict[str, np.ndarra
 
 
 def _draw_states(
-    axes: Axes, lines: Mapping[str, np.ndarray], window: Window, crashes: Mapping[int, Crash], width: float
+    axes: Axes, lines: Mapping[str, np.ndarray], stretch: Stretch, crashes: Mapping[int, Crash], width: float
 ) -> None:
-    times = np.arange(window.first, window.last + 1) * TICK
+    times = np.arange(stretch.first, stretch.last + 1) * TICK
     for (name, values), colour in zip(lines.items(), LINE_COLOURS, strict=False):
-        axes.plot(times, values[window.span], color=colour, linewidth=width, label=name.replace("_", " "))
+        axes.plot(times, values[stretch.span], color=colour, linewidth=width, label=name.replace("_", " "))
     moments = [crash["time"] for crash in crashes.values()]
     axes.vlines(moments, 0, 1, transform=axes.get_xaxis_transform(), color=CRASH_COLOUR, linewidth=0.8, linestyle=":")
     axes.locator_params(axis="y", nbins=3)
@@ -188,7 +188,7 @@ def _draw_path(
     plane: Sequence[str],
     flight: Flight,
     settings: Settings,
-    window: Window,
+    stretch: Stretch,
     crashes: Mapping[int, Crash],
     targets: set[tuple[Point, float]],
     *,
@@ -196,14 +196,14 @@ def _draw_path(
 ) -> None:
     """The path, the walls and the crashes, in a square that holds the path and its `targets`."""
     vehicle = vehicle_of(settings.drone)
-    points = _shown(flight)[window.span, [vehicle.axes.index(name) for name in plane]]
+    points = _shown(flight)[stretch.span, [vehicle.axes.index(name) for name in plane]]
     edges = _flat(vehicle.field_edges(settings.arena), plane)
     corner, size = edges.min(0), np.ptp(edges, axis=0)
     axes.set_facecolor("0.88")
     axes.add_patch(Rectangle(corner, *size, facecolor="white", edgecolor="0.2", linewidth=1.5, zorder=0))
     axes.plot(*points.T, color=PATH_COLOUR, linewidth=0.6 if len(points) > ticks(20) else 1.3)
     if not whole:
-        axes.plot(*points[-window.first % ticks(0.5) :: ticks(0.5)].T, ".", color=PATH_COLOUR, markersize=5)
+        axes.plot(*points[-stretch.first % ticks(0.5) :: ticks(0.5)].T, ".", color=PATH_COLOUR, markersize=5)
     axes.plot(*points[0], "ko", markerfacecolor="white")
     places = np.array([[crash[name] for name in plane] for crash in crashes.values()]).reshape(-1, 2)
     axes.plot(*places.T, "x", color=CRASH_COLOUR, markersize=8, markeredgewidth=2)

@@ -13,7 +13,7 @@ from drone_sim.settings.resolve import resolve
 from drone_sim.settings.schema import Arena, Racer
 from drone_sim.view import solids
 from drone_sim.view.art import pygame
-from drone_sim.view.cameras import CAMERAS, Follower, Rig, check_choice
+from drone_sim.view.cameras import CAMERAS, Rig, SmoothedPose, check_choice
 from drone_sim.view.charts import CHARTS
 from drone_sim.view.lens import MARGIN, NEAR, Lens, Viewpoint
 from drone_sim.view.painter import SIZE, Painter, picture
@@ -113,7 +113,7 @@ def test_an_arrow_at_the_edge_points_to_a_balloon_out_of_sight(heading, point, r
 
 
 def test_the_chase_camera_turns_smoothly_the_short_way_and_cuts_on_a_seek():
-    follower = Follower(1.0)
+    follower = SmoothedPose(1.0)
     follower.follow(facing(170), 0.0)
     follower.follow(facing(-170), 1 / 60)
     assert 170 < math.degrees(follower.heading) < 173
@@ -122,7 +122,7 @@ def test_the_chase_camera_turns_smoothly_the_short_way_and_cuts_on_a_seek():
 
 
 def test_the_chase_camera_holds_its_heading_through_a_flip():
-    follower = Follower(1.0)
+    follower = SmoothedPose(1.0)
     for tick in range(61):
         flipping = Rotation.from_euler("ZYX", [0.5, math.tau * tick / 60, 0.02])
         follower.follow(replace(HOVERING, attitude=tuple(flipping.as_quat())), tick / 60)
