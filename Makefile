@@ -12,8 +12,9 @@ ROS := $(if $(WHEELS),ros,test)
 race: .venv/race.done
 	$(BIN)/drone-sim race $(ARGS)
 
+# Three workers suit two cores, since the ROS tests spend much of their time waiting.
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 lint: .venv/dev.done
 	$(BIN)/ruff check .
