@@ -48,7 +48,7 @@ def assert_matches(found, wanted, tolerance, where=""):
 
 def describe_flight(flown, every):
     """One tick in `every`, and sums that cover the ticks between."""
-    arrays = asdict(flown)
+    arrays = {name: array for name, array in asdict(flown).items() if isinstance(array, np.ndarray)}
     sums = {f"sum of {name}": np.nansum(array, axis=0) for name, array in arrays.items()}
     return {name: array[::every] for name, array in arrays.items()} | sums
 
