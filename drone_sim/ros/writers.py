@@ -29,6 +29,11 @@ from drone_sim.vehicles.vehicle import Vehicle
 WORLD_FRAME = "map"
 
 
+def frame(name: str) -> str:
+    """The full name of one of the race's frames, such as `map` or `pid/base_link`."""
+    return name
+
+
 def stamp(tick: int) -> Time:
     seconds, nanoseconds = divmod(tick_to_nanoseconds(tick), 10**9)
     return Time(sec=seconds, nanosec=nanoseconds)
@@ -40,8 +45,8 @@ def json_message(value: Any) -> String:
 
 def blank_odometry(racer: str, vehicle: Vehicle, conditions: Conditions | None = None) -> Odometry:
     """With `conditions`, it has the covariance of their noise on each of the vehicle's degrees of freedom."""
-    message = Odometry(child_frame_id=f"{racer}/base_link")
-    message.header.frame_id = WORLD_FRAME
+    message = Odometry(child_frame_id=frame(f"{racer}/base_link"))
+    message.header.frame_id = frame(WORLD_FRAME)
     if conditions:
         free = [axis in vehicle.axes for axis in "xyz"] + [axis in vehicle.turns for axis in "xyz"]
         for covariance, linear, degrees in (
@@ -84,11 +89,11 @@ def path_message(racer: str, points: np.ndarray, sensor: Sensor) -> Path:
     """`points` is (P, axes), in m."""
     poses = [PoseStamped() for _ in points]
     for pose, point in zip(poses, points.tolist(), strict=True):
-        pose.header.frame_id = WORLD_FRAME
+        pose.header.frame_id = frame(WORLD_FRAME)
         position = pose.pose.position
         position.x, position.y, position.z = xyz(point)
     message = Path(poses=poses)
-    message.header.frame_id = WORLD_FRAME
+    message.header.frame_id = frame(WORLD_FRAME)
     return message
 
 
@@ -107,7 +112,7 @@ def scan_message(racer: str, rays: np.ndarray, sensor: Sensor) -> LaserScan:
         ranges=beams[:, 0].tolist(),
         intensities=beams[:, 1].tolist(),
     )
-    message.header.frame_id = f"{racer}/sensor"
+    message.header.frame_id = frame(f"{racer}/sensor")
     return message
 
 
@@ -115,7 +120,7 @@ def image_message(racer: str, pixels: np.ndarray, sensor: Sensor) -> Image:
     """`pixels` is (height, width, 3) bytes of red, green and blue."""
     height, width, _ = pixels.shape
     message = Image(height=height, width=width, encoding="rgb8", step=3 * width, data=array("B", pixels.tobytes()))
-    message.header.frame_id = f"{racer}/camera_optical"
+    message.header.frame_id = frame(f"{racer}/camera_optical")
     return message
 
 
@@ -128,7 +133,7 @@ def marker(racer: str, shape: Shape, time: Time) -> Marker:
         color=ColorRGBA(r=red, g=green, b=blue, a=opacity),
         points=[Point(x=x, y=y, z=z) for x, y, z in map(xyz, shape.points)],
     )
-    message.header.frame_id, message.header.stamp = WORLD_FRAME, time
+    message.header.frame_id, message.header.stamp = frame(WORLD_FRAME), time
     if shape.kind in ("path", "lines"):
         message.scale.x = float(shape.size)
     else:
