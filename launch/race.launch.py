@@ -2,6 +2,8 @@
 
 import os
 import sys
+from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from launch import LaunchContext, LaunchDescription
@@ -18,6 +20,10 @@ try:
     from drone_sim.settings.schema import Options
 except ImportError as missing:
     raise RuntimeError(explain(missing)) from None
+
+RACES = (
+    "drone_sim_races"  # launch's global with the namespace of each race that is running; the last one ends the launch
+)
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -39,27 +45,35 @@ def start(context: LaunchContext) -> list[Node]:
         name = word.partition(":=")[0]
         if name not in options and not name.startswith("launch-prefix") and _is_top_level():
             raise RuntimeError(unknown("argument", name, options))
+    pushed, environment = context.launch_configurations.get("ros_namespace", "/"), dict(os.environ)
     try:
+        from drone_sim.ros import namespace
         from drone_sim.ros.graph import plan_race
         from drone_sim.ros.version import check_rclpy
 
         check_rclpy()
-        settings, nodes = plan_race({name: context.launch_configurations[name] for name in options})
+        namespace.enter(pushed)
+        _, nodes = plan_race({name: context.launch_configurations[name] for name in options})
     except EXPLAINED as error:
         raise RuntimeError(explain(error)) from None
-    # Each node confines itself. But a parent launch file's nodes could not find ours through a discovery server.
-    if not settings.options.network:
-        os.environ.pop("ROS_DISCOVERY_SERVER", None)
+    finally:  # it is also that of a parent launch file's processes, and trying a controller may have changed it
+        os.environ.clear()
+        os.environ.update(environment)
+    races = context.get_locals_as_dict().get(RACES, set())
+    if pushed in races:
+        raise RuntimeError(f"two races are included in the namespace {pushed}; push another for each")
+    races.add(pushed)
+    context.extend_globals({RACES: races})
     return [
         Node(
             package="drone_sim",
             executable=node.executable,
-            namespace=node.namespace,
+            namespace=node.namespace.strip("/") or None,  # relative, so that a pushed one holds it
             exec_name=node.namespace.strip("/") or node.executable,
             parameters=[{name: _verbatim(value) for name, value in node.parameters.items()}],
             output="screen",
             output_format="{line}",
-            on_exit=_end_of(node.executable) if node.vital else None,
+            on_exit=_end_of(node.executable, races, pushed) if node.vital else None,
         )
         for node in nodes
     ]
@@ -67,7 +81,8 @@ def start(context: LaunchContext) -> list[Node]:
 
 def _is_top_level() -> bool:
     """A launch file that includes this one may have arguments of its own."""
-    return any(word.endswith("race.launch.py") for word in sys.argv)
+    by_name = ("drone_sim", Path(__file__).name) in pairwise(sys.argv)
+    return by_name or os.path.realpath(__file__) in map(os.path.realpath, sys.argv)
 
 
 def _verbatim(value: Any) -> Any:
@@ -77,12 +92,15 @@ def _verbatim(value: Any) -> Any:
     return ParameterValue(value, value_type=str) if isinstance(value, str) else value
 
 
-def _end_of(executable: str) -> Any:
+def _end_of(executable: str, races: set[str], namespace: str) -> Any:
     def handle(event: Any, context: LaunchContext) -> list[EmitEvent]:
         if context.is_shutdown:
             return []
         if event.returncode != 0:
             raise RuntimeError(f"the {executable} ended with status {event.returncode}, so the race is over")
-        return [EmitEvent(event=Shutdown(reason="the race is over"))] if executable == "simulator" else []
+        if executable != "simulator":
+            return []
+        races.remove(namespace)
+        return [] if races else [EmitEvent(event=Shutdown(reason="the race is over"))]
 
     return handle

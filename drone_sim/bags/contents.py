@@ -34,10 +34,10 @@ class Contents:
         self._last: dict[str, bytes] = {}
         self.histories: dict[str, History] = defaultdict(History)  # by racer
         self.store = Store(())
-        for _, messages in groupby(raw_messages(path), self._race_number):
-            self._last.clear()
-            self.histories.clear()
-            self.store = Store(self._stamped(messages))
+        self._read(raw_messages(path))
+        if not self._races and (namespace := self._namespace()):
+            inside = (message for message in raw_messages(path) if message[0].startswith(f"{namespace}/"))
+            self._read((topic.removeprefix(namespace), serialised) for topic, serialised in inside)
         if len(self._races) > 1:
             warn(f"{path} holds {len(self._races)} races; using the last")
         self.settings = self._settings()
@@ -45,6 +45,21 @@ class Contents:
     def document(self, topic: str) -> dict[str, Any]:
         """The last JSON on a topic, or an empty one."""
         return _parse(self._last[topic]) if topic in self._last else {}
+
+    def _read(self, messages: Iterator[tuple[str, bytes]]) -> None:
+        for _, of_one_race in groupby(messages, self._race_number):
+            self._last.clear()
+            self.histories.clear()
+            self.store = Store(self._stamped(of_one_race))
+
+    def _namespace(self) -> str:
+        """That of a race which is not at the root. `ros2 bag record` keeps it in the topics' names."""
+        found = sorted(topic.removesuffix(topics.SETTINGS) for topic in self._last if topic.endswith(topics.SETTINGS))
+        if len(found) > 1:
+            raise InputError(
+                f"{self._path}: it holds the races of {' and '.join(found)}; record each in a bag of its own"
+            )
+        return "".join(found)
 
     def _race_number(self, message: tuple[str, bytes]) -> int:
         topic, serialised = message

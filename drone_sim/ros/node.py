@@ -20,6 +20,7 @@ from std_msgs.msg import String
 
 from drone_sim.errors import EXPLAINED, DroneSimError, unknown
 from drone_sim.messages import cdr, readers, topics
+from drone_sim.ros import namespace
 from drone_sim.ros.peer import Peer, own_process
 from drone_sim.ros.rosbag2 import Playback
 from drone_sim.settings.schema import Options, Settings
@@ -46,13 +47,18 @@ class RaceNode(Node):
     """Callbacks run on the executor's thread. `attend` and `close` run on the main thread."""
 
     attend_period = 0.05
+    in_racers_namespace = False  # which is one level below the race's
 
     def __init__(self, name: str, **keywords: Any) -> None:
         self._raised: Exception | None = None
         self._callback: tuple[float, int] | None = None  # when the present one began, and on which thread
         self._watched: tuple[float, int] | None = None
         self._watchdog = Watchdog(os.getpid())
+        self._scoped: Callable[[str], str] = str  # rclpy's own topics stay where they are
         super().__init__(name, **keywords)
+        own = self.get_namespace()
+        namespace.enter(own.rpartition("/")[0] if self.in_racers_namespace else own)
+        self._scoped = namespace.scoped
         self.settings: Settings | None = None
         self.done = False
         self.failure: BaseException | None = None  # what ended this process, for `close` to report
@@ -62,6 +68,26 @@ class RaceNode(Node):
         self.launcher = self.declare(
             "launcher", 0, "process id of the starter; the node ends with it, and joins only its race"
         )
+
+    # Every absolute name that a node of ours uses is within its race's namespace.
+
+    def create_publisher(self, msg_type: Any, topic: str, *arguments: Any, **keywords: Any) -> Any:
+        return super().create_publisher(msg_type, self._scoped(topic), *arguments, **keywords)
+
+    def create_subscription(self, msg_type: Any, topic: str, *arguments: Any, **keywords: Any) -> Any:
+        return super().create_subscription(msg_type, self._scoped(topic), *arguments, **keywords)
+
+    def create_service(self, srv_type: Any, srv_name: str, *arguments: Any, **keywords: Any) -> Any:
+        return super().create_service(srv_type, self._scoped(srv_name), *arguments, **keywords)
+
+    def create_client(self, srv_type: Any, srv_name: str, **keywords: Any) -> Any:
+        return super().create_client(srv_type, self._scoped(srv_name), **keywords)
+
+    def count_publishers(self, topic_name: str) -> int:
+        return super().count_publishers(self._scoped(topic_name))
+
+    def count_subscribers(self, topic_name: str) -> int:
+        return super().count_subscribers(self._scoped(topic_name))
 
     def declare(
         self, name: str, value: Any, description: str | None, *, read_only: bool = True, resolved: bool = False
@@ -175,9 +201,8 @@ class ParticipantNode(RaceNode):
         self.race_state: dict[str, Any] = {"phase": "starting", "banner": "", "notes": {}}
         self._simulator, self._playback = Peer(self.launcher), Playback(self)
         self._race = None
-        self._sign = String(
-            data=json.dumps({"node": self.get_fully_qualified_name(), "launcher": self.launcher} | own_process())
-        )
+        name_in_race = self.get_fully_qualified_name().removeprefix(namespace.current())
+        self._sign = String(data=json.dumps({"node": name_in_race, "launcher": self.launcher} | own_process()))
         self._alive, self._signed_at = self.create_publisher(String, topics.ALIVE, LATCHED), 0.0
         self.subscribe(String, topics.SETTINGS, self._on_settings, LATCHED)
 

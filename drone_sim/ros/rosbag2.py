@@ -12,6 +12,7 @@ from rclpy.topic_endpoint_info import TopicEndpointInfo
 
 from drone_sim.errors import InputError
 from drone_sim.messages import topics
+from drone_sim.ros.namespace import scoped
 from drone_sim.settings.schema import Settings
 from drone_sim.support.liveness import LOOK_EVERY, OwnTime
 
@@ -37,7 +38,7 @@ def _publishing(node: Node, ending: str) -> set[NodeName]:
 def _is_played(node: Node, *names: str) -> bool:
     """Whether `ros2 bag play` publishes any of these topics."""
     players = _publishing(node, PLAYER_EVENTS)
-    return bool(players) and any(players & _nodes(node.get_publishers_info_by_topic(topic)) for topic in names)
+    return bool(players) and any(players & _nodes(node.get_publishers_info_by_topic(scoped(t))) for t in names)
 
 
 def _local_processes() -> list[int]:
@@ -94,7 +95,8 @@ class BagTools:
         undiscovered = max(0, sum(map(psutil.pid_exists, self._processes)) - len(recorders | players))
         missing = undiscovered * (len(self._wanted) + 1)
         if recorders:
-            missing += sum(len(recorders - _nodes(node.get_subscriptions_info_by_topic(t))) for t in self._wanted)
+            listeners = (_nodes(node.get_subscriptions_info_by_topic(scoped(topic))) for topic in self._wanted)
+            missing += sum(len(recorders - each) for each in listeners)
         if missing != self._missing:
             self._missing = missing
             self._waited.restart()

@@ -20,6 +20,7 @@ from std_msgs.msg import ColorRGBA, String
 from visualization_msgs.msg import Marker
 
 from drone_sim.messages import readers, topics
+from drone_sim.ros.namespace import frame
 from drone_sim.scene import Shape, xyz
 from drone_sim.settings.schema import Conditions
 from drone_sim.task import Sensor
@@ -27,11 +28,6 @@ from drone_sim.units import TICK, tick_to_nanoseconds
 from drone_sim.vehicles.vehicle import Vehicle
 
 WORLD_FRAME = "map"
-
-
-def frame(name: str) -> str:
-    """The full name of one of the race's frames, such as `map` or `pid/base_link`."""
-    return name
 
 
 def stamp(tick: int) -> Time:

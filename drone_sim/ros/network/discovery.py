@@ -1,10 +1,14 @@
 """Who can see a race, and which race holds a ROS domain. Importing this module imports no ROS."""
 
+import errno
 import os
 import socket
+import zlib
+from ipaddress import IPv4Address
 from pathlib import Path
 
 from drone_sim.errors import InputError
+from drone_sim.ros import namespace
 from drone_sim.ros.version import KILTED, rclpy_version
 
 RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
@@ -60,22 +64,25 @@ def _domain() -> int:
 
 
 def second_race_error() -> InputError:
+    place = f"ROS domain {_domain()}" + (f" in the namespace {namespace.current()}" if namespace.current() else "")
     return InputError(
-        f"a race is already running on ROS domain {_domain()}; let it end, "
-        f"or run this one with ROS_DOMAIN_ID={_domain() % 100 + 1}"
+        f"a race is already running on {place}; let it end, "
+        f"or run this one with ROS_DOMAIN_ID={_domain() % 100 + 1}, or in another namespace"
     )
 
 
 def claim_domain() -> socket.socket:
-    """A lock on this ROS domain, held until the socket closes or the process dies.
+    """A lock on this ROS domain and namespace, held until the socket closes or the process dies.
 
     It is a loopback port, as discovery is: shared by all users of a machine, and separate in a container.
-    Nothing listens on it.
+    Nothing listens on it. The port stands for the domain, and the address for the namespace.
     """
     claim = socket.socket()
+    address = IPv4Address("127.0.0.1") + zlib.crc32(namespace.current().encode()) % (2**24 - 2)
     try:
-        claim.bind(("127.0.0.1", 7400 + _domain()))
-    except OSError:
-        claim.close()
-        raise second_race_error() from None
+        claim.bind((str(address), 7400 + _domain()))
+    except OSError as error:
+        if error.errno != errno.EADDRNOTAVAIL:  # macOS has one loopback address, so a namespace goes unlocked there
+            claim.close()
+            raise second_race_error() from None
     return claim

@@ -33,9 +33,11 @@ ONLY_NEWEST = QoSProfile(depth=2, reliability=ReliabilityPolicy.BEST_EFFORT)
 class ControllerNode(ParticipantNode):
     """It flies the racer that its namespace names. The controller's `Parameters` are its ROS parameters."""
 
+    in_racers_namespace = True
+
     def __init__(self, source: str, **keywords: Any) -> None:
         super().__init__("controller", **keywords)
-        self.racer, self._source = self.get_namespace().strip("/"), source
+        self.racer, self._source = self.get_namespace().rpartition("/")[2], source
         self.declare("controller", source, "a registered name, a policy file or a Python file")
         racer = Racer(name=self.racer, source=source)
         self.controller_handle = LocalController(racer) if is_shipped(source) else ChildController(racer)

@@ -204,3 +204,10 @@ def test_other_topics_with_our_names_do_no_harm(tmp_path):
     shutil.copy(BAG / "bag_0.mcap", tmp_path / "other" / "split_1.mcap")
     recording = Recording(tmp_path / "other")
     assert recording.results() == Recording(BAG).results() and recording.frame(1) == Recording(BAG).frame(1)
+
+
+def test_a_race_in_a_namespace_opens_and_two_are_named(cli, tmp_path):
+    recording = Recording(rewrite(tmp_path / "one", under=["/lab/sim1"]))
+    assert recording.frame(2) == Recording(BAG).frame(2) and recording.results() == Recording(BAG).results()
+    status, output = cli("replay", rewrite(tmp_path / "two", under=["/a", "/b"]), "--no-view")
+    assert status == 1 and "the races of /a and /b" in output

@@ -1,5 +1,6 @@
 """The real `ros2 launch`, wherever it exists and this package has been built and sourced."""
 
+import json
 import os
 import shutil
 import signal
@@ -69,3 +70,32 @@ def test_replay(ros):
     replay = launch(ros, f"bag:={STORED / 'bag'}", "speed:=5", file="replay.launch.py")
     assert replay.finish() == 0 and "3.00 s recorded" in replay.output
     assert launch(ros, "bag:=nowhere", file="replay.launch.py").finish() == 1
+
+
+PARENT = """
+from ament_index_python.packages import get_package_share_directory
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, GroupAction, IncludeLaunchDescription
+from launch_ros.actions import PushRosNamespace
+
+def race(name, duration):
+    options = dict(controller="pid", speed="0", view="false", duration=duration, json=f"FOLDER/{name}.json")
+    file = get_package_share_directory("drone_sim") + "/launch/race.launch.py"
+    return GroupAction([PushRosNamespace(name), IncludeLaunchDescription(file, launch_arguments=options.items())])
+
+def generate_launch_description():
+    show = ExecuteProcess(cmd=["sh", "-c", "env > FOLDER/environment"])
+    return LaunchDescription([DeclareLaunchArgument("gain"), race("short", "1"), race("long", "10"), show])
+"""
+
+
+def test_a_parent_has_its_own_arguments_and_environment_and_may_include_two_races(ros, write, tmp_path, monkeypatch):
+    monkeypatch.setenv("ROS_DISCOVERY_SERVER", "")
+    parent = write("race.launch.py", PARENT.replace("FOLDER", str(tmp_path)))
+    race = ros.start("ros2", "launch", parent, "gain:=2")
+    assert race.finish() == 0 and "[ERROR]" not in race.output
+    for name, duration in (("short", 1), ("long", 10)):
+        (result,) = json.loads((tmp_path / f"{name}.json").read_text())["results"]
+        assert result["episodes"] == fly("pid", duration=duration).episodes
+    given = {f"{name}={value}" for name, value in os.environ.items() if name.startswith("ROS_")}
+    assert {line for line in (tmp_path / "environment").read_text().splitlines() if line.startswith("ROS_")} == given
