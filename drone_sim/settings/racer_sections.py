@@ -1,7 +1,7 @@
 """Which sections of a config file set which racer's parameters."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,7 @@ from drone_sim.racers.loading import registered_name, with_class
 from drone_sim.racers.names import RESERVED, is_python_file, ros_name
 from drone_sim.registry import CONTROLLERS, TASKS
 from drone_sim.settings.defaults import default
+from drone_sim.settings.ros_parameters import RosParameters
 from drone_sim.settings.schema import Drone, Options, Racer
 from drone_sim.settings.section import validate
 from drone_sim.support.capture import Capture
@@ -43,7 +44,17 @@ def shipped_parameters(
 class RacerSections:
     """A racer takes its controller's section, then those of its file's stem, its own name and its file's name."""
 
-    def __init__(self, config: dict[str, Any], file: Path | None, options: Options, racers: list[Racer]) -> None:
+    def __init__(
+        self,
+        config: dict[str, Any],
+        file: Path | None,
+        options: Options,
+        racers: list[Racer],
+        nodes: RosParameters,
+        overrides: Mapping[str, Any],
+    ) -> None:
+        """What `nodes` has for a racer wins over those sections, and only `overrides` win over that."""
+        self._nodes, self._overrides = nodes, overrides
         self._config, self._file, self._options = config, file, options
         self._racers = racers
         self._kinds: dict[str, str | None] = {}
@@ -95,7 +106,7 @@ class RacerSections:
 
     def _parameters(self, racer: Racer, kind: type[Controller]) -> tuple[dict[str, Any], list[str]]:
         sections = list(self._sections(racer, kind))
-        return self._layered(sections, kind), sections
+        return self._layered(sections, kind, racer), sections
 
     def _sections(self, racer: Racer, kind: type[Controller]) -> Iterator[str]:
         registered = self._kinds[racer.name]
@@ -111,10 +122,14 @@ class RacerSections:
                     continue
             yield name
 
-    def _layered(self, sections: list[str], kind: type[Controller]) -> dict[str, Any]:
+    def _layered(self, sections: list[str], kind: type[Controller], racer: Racer | None = None) -> dict[str, Any]:
         values = shipped_parameters(kind, self._options.vehicle, self._drone, self._options.task)
         for name in sections:
             values |= config_section(self._config, name, self._file)
+        if racer and (of_node := self._nodes.of_racer(racer, self._racers, kind.Parameters.described())):
+            values |= of_node
+            for name in sections:
+                values |= self._overrides.get(name, {})
         within = next((name for name in reversed(sections) if name in self._config), "".join(sections[-1:]))
         return validate(kind.Parameters, values, self._file, within=within).model_dump(mode="json")
 

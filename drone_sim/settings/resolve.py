@@ -14,6 +14,7 @@ from drone_sim.settings.courses import name_courses
 from drone_sim.settings.defaults import default, of_vehicle, presets
 from drone_sim.settings.flyable import check_flyable
 from drone_sim.settings.racer_sections import RacerSections, config_section
+from drone_sim.settings.ros_parameters import RosParameters
 from drone_sim.settings.schema import Arena, Conditions, Options, Settings
 from drone_sim.settings.section import SectionT, absolute, validate
 from drone_sim.settings.yaml_file import read_yaml
@@ -49,10 +50,13 @@ def resolve_over(
     given = {name: value for name, value in arguments.items() if not _is_unset(value)}
     if recorded:
         given = recorded.options.model_dump(include={"task", "vehicle", "seed", "preview", "duration"}) | given
-    file, config = _read_config(given)
+    file, content = _read_config(given)
+    nodes = RosParameters(content, file)
+    config = nodes.config
     if config.get("config"):
         raise InputError(f"{file}: config: a config file cannot name another; copy its lines into this one")
     changes = config.pop("conditions") if isinstance(config.get("conditions"), dict) else {}
+    config |= {"conditions": nodes.preset} if nodes.preset else {}
     if isinstance(given.get("conditions"), Mapping):
         changes = changes | dict(given.pop("conditions"))
     for name, override in overrides.items():
@@ -95,7 +99,7 @@ def resolve_over(
     in_python = any(isinstance(entry, tuple | GivenController) for entry in entries)
     racers = name_racers(entries if in_python else options.controller, live=failures is None)
 
-    racer_sections = RacerSections(config, file, options, racers)
+    racer_sections = RacerSections(config, file, options, racers, nodes, overrides)
     known = {"drone", "arena", "train", *TASKS.names(), *racer_sections.names(), *shipped}
     for key in config:
         if key not in known:
@@ -124,6 +128,7 @@ def resolve_over(
         courses=courses,
         racers=racer_sections.resolved(drone, failures, printed),
     )
+    nodes.check_use(settings.racers)
     task.check(settings)
     return settings
 
