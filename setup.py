@@ -69,6 +69,7 @@ setup(
             "synthetic = drone_controllers.aerobatics.synthetic:SyntheticPilot",
             "tracker = drone_controllers.track.tracker:Tracker",
             "mpc = drone_controllers.race.mpc.controller:Mpc",
+            "offboard = drone_controllers.offboard:Offboard",
             "pid = drone_controllers.race.pid:Pid",
             "sac = drone_controllers.learned.sac:Sac",
             "teleop = drone_controllers.teleop:Teleop",

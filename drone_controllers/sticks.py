@@ -33,6 +33,14 @@ def stepped(velocity: np.ndarray, push: np.ndarray, step: float, limit: float) -
     return np.where(push * velocity < 0, 0.0, np.clip(velocity + push * step, -limit, limit))
 
 
+def turned(heading: float | None, facing: float, *turns: float) -> float:
+    """The wanted heading after `turns`, kept near the way that the drone is `facing`. All are in rad."""
+    lead = 0.0 if heading is None else wrap(heading - facing)
+    for turn in turns:
+        lead += turn
+    return facing + min(max(float(lead), -MOST_LEAD), MOST_LEAD)
+
+
 class Sticks:
     """One person's set-points."""
 
@@ -59,9 +67,7 @@ class Sticks:
         """This tick's wanted velocity in the world's frame and heading. A `held` key asks for `speed` in m/s."""
         pushed = np.sum([(0, 0, 0, 0), *(PUSHES[key] for key in held)], axis=0)
         facing = heading_of(tuple(state[QX : QW + 1]))
-        lead = 0.0 if self._heading is None else wrap(self._heading - facing)
-        lead = float(np.clip(lead + self._turn + pushed[3] * TURN_RATE * TICK, -MOST_LEAD, MOST_LEAD))
-        self._heading, self._turn = facing + lead, 0.0
+        self._heading, self._turn = turned(self._heading, facing, self._turn, pushed[3] * TURN_RATE * TICK), 0.0
         forward, left, up = SHARES * np.where(pushed[:3], pushed[:3] * speed, self.steps)
         cos, sin = math.cos(self._heading), math.sin(self._heading)
         change = np.array([cos * forward - sin * left, sin * forward + cos * left, up]) - self._velocity

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -118,3 +118,25 @@ class KeyboardController(Controller):
     def help(self, *, releases_known: bool) -> list[str]:
         """Lines for the person: which mode is on, then what the keys do."""
         return []
+
+
+class Velocity(NamedTuple):
+    """An order to move."""
+
+    linear: tuple[float, float, float]  # m/s forward, left and up, in the world turned by the drone's yaw
+    yaw_rate: float  # rad/s
+    in_world: bool = False  # whether `linear` is along the world's own axes instead
+
+
+class Goal(NamedTuple):
+    """An order to go somewhere and stay. A height or a heading of NaN keeps the present one."""
+
+    position: tuple[float, float, float]  # m
+    heading: float  # rad
+
+
+class OffboardController(Controller):
+    """A controller that other nodes command. Its node reads `cmd_vel` and `goal_pose` for it."""
+
+    def order(self, order: Velocity | Goal) -> None:
+        """Fly this from the next `act` on, in place of any earlier order."""

@@ -8,6 +8,7 @@ PAUSE, STEP, RESET, STOP = "/race/pause", "/race/step", "/race/reset", "/race/st
 # In each racer's namespace, beside the task's sensors:
 ODOM, GROUND_TRUTH, THRUST, JOINTS = "odom", "ground_truth", "thrust", "joint_states"
 STATUS, SCORE, SCENE = "status", "score", "scene"
+CMD_VEL, GOAL = "cmd_vel", "goal_pose"  # what the controller `offboard` flies
 REPORT = "pilot"  # what a controller node says of itself
 IMAGE = "image"  # a task's sensor of this name is inset in the viewer
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
 
-from drone_sim.controller import Controller, KeyboardController
+from drone_sim.controller import Controller, KeyboardController, OffboardController
 from drone_sim.errors import InputError
 from drone_sim.policy_file import read_policy
 from drone_sim.racers.faults import LOADING, allowance, blamed_on, watched
@@ -42,6 +42,11 @@ def flown_by_person(racer: Racer) -> bool:
     return not racer.external and is_shipped(racer.source) and issubclass(load_class(racer), KeyboardController)
 
 
+def flown_from_outside(racer: Racer) -> bool:
+    """Whether it flies the velocities and goals of other nodes."""
+    return not racer.external and is_shipped(racer.source) and issubclass(load_class(racer), OffboardController)
+
+
 def load_class(racer: Racer, options: Options | None = None) -> type[Controller]:
     """Import a racer's controller into this process, and check that it fits the task and vehicle of any `options`."""
     name = registered_name(racer.source, options.task if options else None)
@@ -57,6 +62,8 @@ def load_class(racer: Racer, options: Options | None = None) -> type[Controller]
         raise InputError(f"the controller {racer.source} is no subclass of drone_sim.controller.Controller")
     if issubclass(kind, KeyboardController) and not is_shipped(racer.source):
         raise InputError(f"the controller {racer.source} reads the keyboard, which only teleop can")
+    if issubclass(kind, OffboardController) and not is_shipped(racer.source):
+        raise InputError(f"the controller {racer.source} takes cmd_vel and goal_pose, which only offboard can")
     if options:
         check_fit(kind, racer, options)
     return kind

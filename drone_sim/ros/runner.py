@@ -17,7 +17,7 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
 from drone_sim.errors import InputError
-from drone_sim.racers.loading import flown_by_person
+from drone_sim.racers.loading import flown_by_person, flown_from_outside
 from drone_sim.racers.names import name_racers
 from drone_sim.ros.graph import NodeSpec
 from drone_sim.ros.logs import log_arguments
@@ -47,6 +47,8 @@ def make_node(spec: NodeSpec) -> RaceNode:
     keywords["namespace"] = f"/{racer.name}" if spec.namespace == "/" else spec.namespace
     if flown_by_person(racer):
         return _load("teleop", "TeleopNode")(racer.source, **keywords)
+    if flown_from_outside(racer):
+        return _load("offboard.node", "OffboardNode")(racer.source, **keywords)
     return _load("controller", "ControllerNode")(racer.source, **keywords)
 
 

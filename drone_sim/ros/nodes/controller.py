@@ -127,11 +127,15 @@ class ControllerNode(ParticipantNode):
                 np.array([status.phase == "flying"]),
                 {name: reading.copy() for name, reading in self._sensed.items()},
             )
+            self.prepare()
             writers.fill_joints(self._answer, self._rotors, self.controller_handle.command(observation)[0].tolist())
             self._answer.header.stamp = writers.stamp(tick)
             self._tick, self._episode = tick, status.episode
             self.report(state="flying")
         self._thrust.publish(self._answer)
+
+    def prepare(self) -> None:
+        """Called just before the controller acts, when any new episode has begun."""
 
     def report(self, **changes: Any) -> None:
         """Tell the simulator how this node is doing, if that has changed."""

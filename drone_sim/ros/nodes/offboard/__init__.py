@@ -1,0 +1,1 @@
+"""The controller node that takes velocities and goals from other nodes."""
