@@ -15,3 +15,7 @@ position_noise: 0        # m
 velocity_noise: 0        # m/s
 pitch_noise_deg: 0       # degrees
 pitch_rate_noise_deg: 0  # degrees/s
+gyro_noise_deg: 0        # degrees/s, of the IMU
+gyro_bias_deg: 0         # degrees/s; each episode draws its own, with this standard deviation
+accelerometer_noise: 0   # m/s²
+accelerometer_bias: 0    # m/s²

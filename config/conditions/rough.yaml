@@ -10,3 +10,7 @@ position_noise: 0.02
 velocity_noise: 0.05
 pitch_noise_deg: 1.0
 pitch_rate_noise_deg: 2.0
+gyro_noise_deg: 0.3
+gyro_bias_deg: 0.5
+accelerometer_noise: 0.1
+accelerometer_bias: 0.1

@@ -15,7 +15,7 @@ from drone_sim.controller import Observation
 from drone_sim.errors import InputError, unknown
 from drone_sim.evaluation.run import Episodes
 from drone_sim.messages import topics
-from drone_sim.settings.schema import Course, Settings
+from drone_sim.settings.schema import IMU_ERRORS, Course, Settings
 from drone_sim.tasks.aerobatics.manoeuvre import idealise, manoeuvre_of
 from drone_sim.vehicles.planar.state import LEFT, X
 
@@ -80,7 +80,7 @@ def check_alike(logs: Sequence[FlightLog]) -> None:
         for section in ("drone", "conditions"):
             first, other = (getattr(each.settings, section).model_dump() for each in (logs[0], log))
             for key in first:
-                if first[key] != other[key]:
+                if first[key] != other[key] and key not in IMU_ERRORS:
                     raise InputError(
                         f"{log.path}: flown with {section}.{key} {other[key]}, but {logs[0].path} with "
                         f"{first[key]}; all bags must be of one drone in the same conditions"

@@ -8,7 +8,7 @@ from drone_sim.registry import TASKS
 from drone_sim.settings.defaults import default, presets
 from drone_sim.settings.flyable import some_builds_cannot_hover
 from drone_sim.settings.resolve import read_conditions
-from drone_sim.settings.schema import Arena, Conditions, Settings
+from drone_sim.settings.schema import IMU_ERRORS, Arena, Conditions, Settings
 from drone_sim.settings.section import Section
 from drone_sim.vehicles.vehicle import vehicle_named, vehicle_of
 
@@ -44,8 +44,13 @@ def _differences(theirs: Settings, ours: Settings) -> Iterator[tuple[str, str, s
     before, now = (each.model_dump(mode="json", include=set(SECTIONS)) for each in (theirs, ours))
     for section in SECTIONS:
         for key, value in now[section].items():
-            if (was := before[section].get(key)) != value:
+            if (was := before[section].get(key)) != value and not _without_imu(key, was, value):
                 yield section, f"{key} {_shown(was)}", _shown(value)
+
+
+def _without_imu(key: str, *values: Any) -> bool:
+    """Whether this is an error of the IMU, and one of the flights had no IMU. It then flew as under any errors."""
+    return key in IMU_ERRORS and None in values
 
 
 def describe_world(settings: Mapping[str, Any]) -> str:
@@ -79,7 +84,8 @@ def _usual(model: type[Section], section: str, vehicle: str) -> dict[str, Any]:
 
 
 def _changes(values: Mapping[str, Any], usual: Mapping[str, Any]) -> list[str]:
-    return [f"{key} {_shown(value)}" for key, value in values.items() if value != usual.get(key)]
+    changed = {key: value for key, value in values.items() if value != usual.get(key) and not _without_imu(key, value)}
+    return [f"{key} {_shown(value)}" for key, value in changed.items()]
 
 
 def _shown(value: Any) -> str:

@@ -4,11 +4,13 @@ CLOCK = "/clock"
 SETTINGS, STATE, RESULTS = "/race/settings", "/race/state", "/race/results"
 MARKERS, KEYS, RECORDED = "/race/markers", "/race/keys", "/race/recorded"
 ALIVE = "/race/alive"
+TF, TF_STATIC = "/tf", "/tf_static"
 PAUSE, STEP, RESET, STOP = "/race/pause", "/race/step", "/race/reset", "/race/stop"
 # In each racer's namespace, beside the task's sensors:
 ODOM, GROUND_TRUTH, THRUST, JOINTS = "odom", "ground_truth", "thrust", "joint_states"
 STATUS, SCORE, SCENE = "status", "score", "scene"
 CMD_VEL, GOAL = "cmd_vel", "goal_pose"  # what the controller `offboard` flies
+IMU, DESCRIPTION = "imu", "robot_description"
 REPORT = "pilot"  # what a controller node says of itself
 IMAGE = "image"  # a task's sensor of this name is inset in the viewer
 

@@ -14,6 +14,7 @@ MAX_CONTROLLERS = 1000  # in an evaluation
 MAX_PREVIEW = 100
 MAX_DURATION = 86_400.0
 MAX_SEED = 2**62
+IMU_ERRORS = ("gyro_noise_deg", "gyro_bias_deg", "accelerometer_noise", "accelerometer_bias")  # among the conditions
 
 
 class Options(Section):
@@ -128,17 +129,22 @@ class Conditions(Section):
         ge=0, le=MAX_SEED, description="a seed that fixes the mass and gains; drawn for each episode if unset"
     )
     motor_lag: float = Field(ge=0, le=10, description="s; the rotors' time constant")
-    observation_delay: Whole = Field(ge=0, le=120, description="ticks by which odom is late")
+    observation_delay: Whole = Field(ge=0, le=120, description="ticks by which odom and imu are late")
     command_delay: Whole = Field(ge=0, le=120, description="ticks by which a command is late")
     position_noise: float = Field(ge=0, le=1e3, description="m; standard deviation")
     velocity_noise: float = Field(ge=0, le=1e3, description="m/s; standard deviation")
     pitch_noise_deg: float = Field(ge=0, le=1e3, description="degrees; standard deviation")
     pitch_rate_noise_deg: float = Field(ge=0, le=1e3, description="degrees/s; standard deviation")
+    # The IMU's errors are unset in the settings of a flight that had no IMU.
+    gyro_noise_deg: float | None = Field(None, ge=0, le=1e3, description="degrees/s; standard deviation")
+    gyro_bias_deg: float | None = Field(None, ge=0, le=1e3, description="degrees/s; standard deviation over episodes")
+    accelerometer_noise: float | None = Field(None, ge=0, le=1e3, description="m/s²; standard deviation")
+    accelerometer_bias: float | None = Field(None, ge=0, le=1e3, description="m/s²; standard deviation over episodes")
 
     @property
     def calm(self) -> bool:
-        """Whether the world follows the exact rules, and sensors report it exactly."""
-        return not any(self.model_dump(exclude={"gust_time", "airframe"}).values())
+        """Whether the world follows the exact rules, and odometry reports it exactly."""
+        return not any(self.model_dump(exclude={"gust_time", "airframe", *IMU_ERRORS}).values())
 
 
 class Racer(Section):

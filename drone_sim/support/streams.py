@@ -5,7 +5,9 @@ A task or controller of your own may take any number from 1000 up.
 
 AIRFRAME = 1  # the drone's build, and the steady wind
 GUST = 2
-NOISE = 3  # of the sensors
+NOISE = 3  # of the odometry
+IMU_NOISE = 4
+IMU_BIAS = 5
 
 WAYPOINTS = 100
 RACE_START = 101  # a training episode's preview, course and start
