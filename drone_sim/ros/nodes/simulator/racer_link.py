@@ -15,6 +15,7 @@ from drone_sim.messages import readers, topics
 from drone_sim.racers.tunings import Tunings
 from drone_sim.ros import writers
 from drone_sim.ros.node import EVERY_TICK, FROM_ANYONE, HISTORY, LIVE, RaceNode
+from drone_sim.ros.nodes.simulator.robot import Robot
 from drone_sim.ros.peer import Peer
 from drone_sim.settings.schema import Racer, Settings
 from drone_sim.simulation.crashes import CrashLog
@@ -43,6 +44,7 @@ class RacerLink:
         self._truth = writers.blank_odometry(name, vehicle)
         self._odom = writers.blank_odometry(name, vehicle, settings.conditions)
         self._joints = JointState()
+        self._robot = Robot(node, name, settings)
         self._publish_truth = node.create_publisher(Odometry, f"/{name}/{topics.GROUND_TRUTH}", EVERY_TICK).publish
         self._publish_odom = node.create_publisher(Odometry, f"/{name}/{topics.ODOM}", EVERY_TICK).publish
         self._publish_joints = node.create_publisher(JointState, f"/{name}/{topics.JOINTS}", EVERY_TICK).publish
@@ -61,6 +63,7 @@ class RacerLink:
         self._told: set[str] = set()
         self.status = readers.Status(0, tick, "flying", 0, 0, 0)
         self.command: readers.Joints | None = None
+        self._robot.begin(self._simulator)
         self._arrive(tick, (self._settings.drone.hover_thrust,) * len(self._rotors))
         if self.silent:
             self._mark(self.silent)
@@ -79,6 +82,7 @@ class RacerLink:
     def _arrive(self, tick: int, thrusts: tuple[float, ...]) -> None:
         """Prepare the messages of a new tick. `thrusts`, in N, are those that led to it."""
         self.tick, self.judged, self._doubt = tick, False, ""
+        self._robot.arrive(self.status)
         writers.fill_odometry(self._truth, self._simulator.truth.wires[0].tolist())
         writers.fill_odometry(self._odom, self._simulator.measured.wires[0].tolist())
         drone = self._settings.drone
@@ -91,6 +95,7 @@ class RacerLink:
         self._truth.header.stamp = self._odom.header.stamp = self._joints.header.stamp = stamp
         self._publish_truth(self._truth)
         self._publish_joints(self._joints)
+        self._robot.publish(self.tick, stamp)
         self._publish_odom(self._odom)
         self._surplus = max(0, self._surplus - 10)
 
