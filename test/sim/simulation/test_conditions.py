@@ -7,6 +7,7 @@ from drone_sim.evaluation.run import Episodes
 from drone_sim.racers.runner import ControllerRunner, brief
 from drone_sim.settings.defaults import presets
 from drone_sim.settings.resolve import resolve
+from drone_sim.settings.schema import IMU_ERRORS
 from drone_sim.settings.yaml_file import read_yaml
 from drone_sim.simulation.world import World
 from drone_sim.units import TICK
@@ -76,11 +77,17 @@ def test_noise_has_its_levels_and_leaves_the_truth_alone():
     assert (world.measure() - truth).std(0) == pytest.approx(wanted, rel=0.05)
 
 
-@pytest.mark.parametrize("name", sorted(ROUGH))
+@pytest.mark.parametrize("name", sorted(ROUGH.keys() - IMU_ERRORS))
 def test_each_setting_shows_beside_all_the_others(name):
     without = ROUGH | {name: 5 if name == "gust_time" else 0}
     paths = [flight("pid", conditions=each, duration=2).states for each in (ROUGH, without)]
     assert np.abs(paths[0] - paths[1]).max() > 1e-3
+
+
+@pytest.mark.parametrize("others", [{}, ROUGH])
+def test_the_imus_errors_change_no_flight(others):
+    paths = [flight("pid", conditions=others | dict.fromkeys(IMU_ERRORS, level), duration=2).states for level in (0, 1)]
+    assert np.array_equal(*paths)
 
 
 def test_the_air_does_not_depend_on_the_flight():
