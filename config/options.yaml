@@ -4,6 +4,7 @@ task: race
 vehicle: planar      # see vehicles/ for what the others change
 controller:          # unset: the task's own, which is sac for the race
 seed: 0
+episodes:            # unset: 1 in a race, and in eval 100, or 1 for each course
 course:
 preview: 5
 duration:            # unset: the task's own, which is 100 s for the race

@@ -33,7 +33,7 @@ class EvalOptions(ComparisonOptions):
 
 def main(words: Sequence[str]) -> int:
     parser = Parser("eval", COMMANDS["eval"])
-    parser.add_model(Options, shipped(), skip=LIVE_ONLY)
+    parser.add_model(Options, shipped(), skip=(*LIVE_ONLY, *EvalOptions.described()))
     parser.add_model(EvalOptions)
     parser.add_model(Workers)
     arguments = parser.values(words)

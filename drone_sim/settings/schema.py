@@ -15,6 +15,7 @@ MAX_PREVIEW = 100
 MAX_DURATION = 86_400.0
 MAX_SEED = 2**62
 IMU_ERRORS = ("gyro_noise_deg", "gyro_bias_deg", "accelerometer_noise", "accelerometer_bias")  # among the conditions
+MAX_EPISODES = 1_000_000
 
 
 class Options(Section):
@@ -27,6 +28,9 @@ class Options(Section):
         description="who flies, with commas: names, policy files, Python files, folders of those, or external:NAME",
     )
     seed: Whole = Field(ge=0, le=MAX_SEED, description="draws the course and the conditions")
+    episodes: Whole | None = Field(
+        None, ge=1, le=MAX_EPISODES, description="how many seeds to fly, from seed upward; 1 if unset"
+    )
     course: Annotated[list[str], OneOrMany] = Field(
         description="a YAML or CSV file, or a shipped course, in place of a random one"
     )
@@ -188,6 +192,11 @@ class Settings(Section):
     @classmethod
     def _own_kind(cls, drone: Any) -> Any:
         return QuadrotorDrone.model_validate(drone) if isinstance(drone, dict) and "torque_ratio" in drone else drone
+
+    @property
+    def seeds(self) -> range:
+        """Those of a live race's episodes."""
+        return range(self.options.seed, self.options.seed + (self.options.episodes or 1))
 
     @property
     def ticks(self) -> int:
