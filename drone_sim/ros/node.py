@@ -140,9 +140,9 @@ class RaceNode(Node):
 
     def subscribe(
         self, kind: type, topic: str, callback: Callable[[Any], None], qos: QoSProfile, *, raw: bool = False
-    ) -> None:
+    ) -> Any:
         """A subscription whose callback is timed, and whose errors end the node. With `raw`, it gets CDR bytes."""
-        self.create_subscription(kind, topic, lambda message: self._guard(callback, message), qos, raw=raw)
+        return self.create_subscription(kind, topic, lambda message: self._guard(callback, message), qos, raw=raw)
 
     def every(self, seconds: float, callback: Callable[[], None]) -> Timer:
         """A timer that neither `use_sim_time` nor a change of the date can stop."""
