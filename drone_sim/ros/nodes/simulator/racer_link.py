@@ -15,6 +15,7 @@ from drone_sim.messages import readers, topics
 from drone_sim.racers.tunings import Tunings
 from drone_sim.ros import writers
 from drone_sim.ros.node import EVERY_TICK, FROM_ANYONE, HISTORY, LIVE, RaceNode
+from drone_sim.ros.nodes.simulator.clock_waiter import IN_LOCK_STEP, ClockWaiter
 from drone_sim.ros.nodes.simulator.robot import Robot
 from drone_sim.ros.peer import Peer
 from drone_sim.settings.schema import Racer, Settings
@@ -49,7 +50,9 @@ class RacerLink:
         self._publish_odom = node.create_publisher(Odometry, f"/{name}/{topics.ODOM}", EVERY_TICK).publish
         self._publish_joints = node.create_publisher(JointState, f"/{name}/{topics.JOINTS}", EVERY_TICK).publish
         self._thrust_topic = f"/{name}/{topics.THRUST}"
-        node.subscribe(JointState, self._thrust_topic, self._on_thrust, FROM_ANYONE)
+        commands = node.subscribe(JointState, self._thrust_topic, self._on_thrust, FROM_ANYONE)
+        self._waiter = ClockWaiter(node, commands.topic_name)
+        self._needs_clock = False  # whether it was found waiting for the clock before the start
         node.subscribe(String, f"/{name}/{topics.REPORT}", self._on_report, EVERY_TICK)
         node.listen(DiagnosticArray, f"/{name}/{topics.STATUS}", readers.read_status, self._on_status, LIVE)
 
@@ -73,6 +76,10 @@ class RacerLink:
         thrusts, aim = self._stopped if self.silent else self.command or self._stopped
         flying = self.status.phase == "flying"
         self._verdicts.waits[0], self._verdicts.finished[0] = self.status.wait, self.status.phase == "finished"
+        if self._needs_clock and not (self.command or self.silent or self._settings.options.sync):
+            # Its timer could not fire before the start, so its drone is held until the first command.
+            self._arrive(self.tick + 1, (self._settings.drone.hover_thrust,) * len(self._rotors))
+            return
         self._simulator.step(np.array([(*thrusts, aim)]))
         if self._settings.options.sync:
             self.command = None
@@ -107,8 +114,26 @@ class RacerLink:
     @property
     def ready(self) -> bool:
         """Whether the race may start. A controller node of ours must also have said what it flies with."""
-        ours = self.peer.known or not self._external
-        return self.answered and bool(self.silent or self._tunings or not ours or self.status.phase == "finished")
+        if not self._ours:
+            return self.answered or (self._needs_clock and not self._settings.options.sync)
+        return self.answered and bool(self.silent or self._tunings or self.status.phase == "finished")
+
+    @property
+    def _ours(self) -> bool:
+        return self.peer.known or not self._external
+
+    def look_for_a_timer(self) -> str:
+        """Call this often before the start. It gives words for a racer that can never answer, and else none."""
+        if self._ours or self.ready or not self._waiter.waiting():
+            return ""
+        if self._settings.options.sync:
+            if self._waiter.deaf:
+                return f"uses simulated time, and listens to nothing else; {IN_LOCK_STEP}"
+            if not self._needs_clock:  # it may as well be waiting for a slow node of its own stack
+                words = f"uses simulated time, and has not answered yet. If it runs on a timer: {IN_LOCK_STEP}"
+                self._node.get_logger().warning(f"racer {self.name} {words}")
+        self._needs_clock = True
+        return ""
 
     @property
     def note(self) -> str:

@@ -17,6 +17,8 @@ def start_barrier(links: Sequence[RacerLink], vital: dict[str, Peer], waited: fl
     A node that is at work is waited for, however long it takes. Racers whose time is up are given up on,
     unless that leaves no race.
     """
+    if not vital:
+        _give_up_on_timers(links)
     absent = [link for link in links if not link.ready]
     if not vital and not absent:
         return None
@@ -41,6 +43,15 @@ def start_barrier(links: Sequence[RacerLink], vital: dict[str, Peer], waited: fl
     for link in absent:
         link.give_up(_why(link.peer, limit))
     return None
+
+
+def _give_up_on_timers(links: Sequence[RacerLink]) -> None:
+    """No wait would help a racer that is itself waiting for a clock in lock-step."""
+    for link in links:
+        if words := link.look_for_a_timer():
+            if all(other.silent for other in links if other is not link):
+                raise DroneSimError(f"racer {link.name} {words}")
+            link.give_up(words)
 
 
 def _why(peer: Peer, limit: float) -> str:
