@@ -58,15 +58,20 @@ def fly(controller: Any, **options: Any) -> pd.DataFrame:
 
 
 def read_bag(path: str | Path) -> pd.DataFrame:
-    """The last episode of a recorded race. A row for each racer and tick: `racer`, and the columns of `fly`.
+    """A recorded race. A row for each racer and tick: `racer`, and the columns of `fly`.
 
-    What the bag lacks is NaN.
+    A race of several episodes also has `seed`, and `time` starts again with each. What the bag lacks is NaN.
     """
     from drone_sim.bags.recording import Recording
 
     recording = Recording(absolute(path))
-    tables = {racer: flight_table(recording.own_flight(racer), recording.settings) for racer in recording.racers}
-    return pd.concat(tables, names=["racer", None]).reset_index(level="racer").reset_index(drop=True)
+    tables = {
+        (racer, seed): flight_table(recording.own_flight(racer, seed), recording.settings)
+        for racer in recording.racers
+        for seed in recording.counted
+    }
+    table = pd.concat(tables, names=["racer", "seed", None]).reset_index(["racer", "seed"]).reset_index(drop=True)
+    return table if len(recording.settings.seeds) > 1 else table.drop(columns="seed")
 
 
 def _sources(controllers: Any) -> list[Any]:

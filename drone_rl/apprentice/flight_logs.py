@@ -55,6 +55,8 @@ def read_log(path: Path, racer: str | None) -> FlightLog:
     for topic in (topics.ODOM, topics.JOINTS, topics.STATUS):
         if series[topic].first is None:
             raise InputError(f"{path}: the topic /{name}/{topic} was not recorded")
+    if len(recording.settings.seeds) > 1:  # each seed has an airframe of its own, and a log has one
+        raise InputError(f"{path}: its race has several episodes; record each flight to learn from in a bag of its own")
     flight = recording.flight(name, topics.ODOM)
     # A gap cuts the flight as a crash does, so that nothing is learned from ticks that were not recorded.
     recorded = np.isfinite(flight.states[:, X]) & np.r_[True, np.isfinite(flight.thrusts[:, LEFT])]

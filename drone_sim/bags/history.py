@@ -27,11 +27,11 @@ class History:
         if (kind := "" if note == ASSISTED else note) != self._faults[-1][1]:
             self._faults.append((tick, kind))
 
-    def marks(self, start: int) -> dict[str, Any]:
-        """For the result of the episode that began on this tick. A fault's tick is that at which it was recorded."""
+    def marks(self, start: int, first: int, stop: float) -> dict[str, Any]:
+        """For an episode's result; see `Tunings.changes`. A fault's tick is that at which it was recorded."""
         standing = [kind for tick, kind in self._faults if tick < start][-1:]
         changes = [(start, kind) for kind in standing if kind]
-        changes += [(tick, kind) for tick, kind in self._faults[1:] if tick >= start]
+        changes += [(tick, kind) for tick, kind in self._faults[1:] if start <= tick < stop]
         faults = [{"tick": tick - start, "fault": self._causes.get(kind, kind or "rejoined")} for tick, kind in changes]
-        marks = {"faults": faults, ASSISTED: self.assisted, "retuned": self._tunings.changes(start)}
+        marks = {"faults": faults, ASSISTED: self.assisted, "retuned": self._tunings.changes(start, first, stop)}
         return {name: mark for name, mark in marks.items() if mark}

@@ -13,7 +13,7 @@ from drone_sim.bags.contents import Contents
 from drone_sim.bags.history import ASSISTED
 from drone_sim.bags.reader import warn
 from drone_sim.bags.store import Series
-from drone_sim.bags.timeline import describe_gaps, find_episodes, find_gaps
+from drone_sim.bags.timeline import Episode, describe_gaps, find_episodes, find_gaps
 from drone_sim.errors import InputError
 from drone_sim.evaluation.results import Flight, RacerResult, racer_results
 from drone_sim.messages import readers, topics
@@ -48,6 +48,13 @@ class Recording:
         heard = reduce(np.union1d, (series.ticks() for series in self._select(EACH_TICK)))
         self.episodes = find_episodes(self._select([topics.STATUS]), heard, ended=self._reaches_the_end(heard[-1]))
         self.gaps = find_gaps(self.episodes, _common(self._select(EACH_TICK)))
+        statuses = self.series[self.racers[0]][topics.STATUS]
+        # The episodes that count, by seed. A reset replaces what was flown of its seed before.
+        self.counted: dict[int, Episode] = {
+            statuses.nearest(each.span[-1], each.start).seed_in(self.settings): each for each in self.episodes
+        }
+        if len(self.counted) < len(self.settings.seeds):
+            warn(f"{path} holds {len(self.counted)} of its race's {len(self.settings.seeds)} episodes")
         if self.gaps:
             warn(f"{path} lacks ticks at {describe_gaps(self.gaps, several_episodes=len(self.episodes) > 1)}")
 
@@ -76,12 +83,16 @@ class Recording:
             return True
         if not (reported := self._reported()):
             return self._contents.document(topics.STATE).get("phase") in ("closed", "failed")
-        stops = [result.episodes[0]["stopped_at"] for result in reported if "stopped_at" in result.episodes[0]]
+        stops = [
+            final["stopped_at"]
+            for final in (result.episodes[-1] for result in reported)
+            if "stopped_at" in final and final["seed"] == statuses[0].seed_in(self.settings)
+        ]
         return bool(stops) and last - statuses[0].start_tick >= max(stops) - 1  # the last may not have been judged
 
     @property
     def seconds(self) -> float:
-        """Simulated time from the first tick to the last, with the gaps, but not the skip of a reset."""
+        """Simulated time from the first tick to the last, with the gaps, but not the skips between episodes."""
         return (sum(len(episode.span) for episode in self.episodes) - 1) * TICK
 
     def frame(self, seconds: float) -> Frame:
@@ -106,15 +117,21 @@ class Recording:
         over = all(status.phase == "finished" for status in statuses)
         return Frame((tick - episode.start) * TICK, racers, "finished" if over else "not recorded" if lost else "")
 
-    def flight(self, racer: str, source: str = topics.GROUND_TRUTH) -> Flight:
-        """The last episode from its first tick, with states from `ground_truth` or `odom`.
+    def episode(self, seed: int | None = None) -> Episode:
+        """The one that counts for this seed, or else the last of all."""
+        if seed is not None and seed not in self.counted:
+            raise InputError(f"{self.path}: the episode of seed {seed} was not recorded")
+        return self.episodes[-1] if seed is None else self.counted[seed]
+
+    def flight(self, racer: str, source: str = topics.GROUND_TRUTH, seed: int | None = None) -> Flight:
+        """An `episode` from its first tick, with states from `ground_truth` or `odom`.
 
         A state or thrust that the bag lacks is NaN. So is a state with no verdict, which may hide a crash.
         """
         from drone_sim.vehicles.vehicle import vehicle_of
 
         vehicle = vehicle_of(self.settings.drone)
-        series, start, end = self.series[racer], self.episodes[-1].start, self.episodes[-1].span.stop
+        series, start, end = self.series[racer], self.episode(seed).start, self.episode(seed).span.stop
         states = np.full((end - start, len(vehicle.state_names)), np.nan)
         thrusts = np.full((end - start - 1, len(vehicle.rotor_names)), np.nan)
         for tick in _common([series[source], series[topics.STATUS]]).tolist():
@@ -131,9 +148,10 @@ class Recording:
             flying=np.array([status.wait == 0 for status in statuses]),
         )
 
-    def own_flight(self, racer: str) -> Flight:
+    def own_flight(self, racer: str, seed: int | None = None) -> Flight:
         """`flight`, up to the tick on which this racer's episode ended, while the others' may have gone on."""
-        flight, start, statuses = self.flight(racer), self.episodes[-1].start, self.series[racer][topics.STATUS]
+        flight, start = self.flight(racer, seed=seed), self.episode(seed).start
+        statuses = self.series[racer][topics.STATUS]
         last = bisect(
             range(len(flight.states) - 1),
             False,
@@ -145,24 +163,28 @@ class Recording:
 
     def results(self) -> list[RacerResult]:
         """As the race reported them, or as far as the bag goes."""
-        return self._reported() or [RacerResult(name, [self._result_so_far(name)]) for name in self.racers]
+        return self._reported() or [
+            RacerResult(name, [self._result_so_far(name, seed) for seed in self.counted]) for name in self.racers
+        ]
 
     def _reported(self) -> list[RacerResult]:
         document = self._contents.document(topics.RESULTS)
         results = racer_results(document) if "results" in document else []
         return [result for result in results if result.controller in self.racers]
 
-    def _result_so_far(self, racer: str) -> dict[str, Any]:
+    def _result_so_far(self, racer: str, seed: int) -> dict[str, Any]:
         """Its effort is over the ticks whose thrusts were recorded."""
         from drone_sim.simulation.crashes import CRASH_LOG, describe_crash
         from drone_sim.simulation.effort import EffortMeter
 
-        episode, flight, meter = self.episodes[-1], self.flight(racer), EffortMeter(self.settings.drone, 1)
+        episode, flight, meter = self.episode(seed), self.flight(racer, seed=seed), EffortMeter(self.settings.drone, 1)
         status = self.series[racer][topics.STATUS].nearest(episode.span[-1], episode.start)
         for thrusts, flying in zip(flight.thrusts, flight.flying, strict=False):
             meter.add(thrusts[None], flying & np.isfinite(thrusts[:1]))
         effort = {"effort": meter.means()[0]} if self.series[racer][topics.JOINTS] else {}
-        marks = self._contents.histories[racer].marks(episode.start)
+        first = next(iter(self.counted.values())).start
+        stop = min((later.start for later in self.episodes if later.start > episode.start), default=np.inf)
+        marks = self._contents.histories[racer].marks(episode.start, first, stop)
         crashes = np.flatnonzero((flight.flying[:-1] > flight.flying[1:]) & np.isfinite(flight.states[1:, 0])) + 1
         log = [describe_crash(self.settings, tick, flight.states[tick]) for tick in crashes.tolist()]
         return status.result(self.settings, episode.span[-1]) | effort | ({CRASH_LOG: log} if log else {}) | marks

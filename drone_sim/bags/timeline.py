@@ -36,7 +36,7 @@ class Gap:
 
 
 def find_episodes(statuses: Sequence[Series], heard: np.ndarray, *, ended: bool) -> list[Episode]:
-    """The episodes in order. A skip of the clock is a reset only where the referee starts a new episode.
+    """The episodes in order. A skip of the clock is no gap only where the referee starts a new episode.
 
     `statuses` has each racer's verdicts, and `heard` the sorted ticks on which anything was recorded.
     `ended` says that the last verdicts are those of the race's end.

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from drone_sim.cli.main import COMMANDS
 from drone_sim.cli.options import Parser, take
-from drone_sim.cli.race import exit_status, require_ros
+from drone_sim.cli.race import exit_status
+from drone_sim.ros.version import require_ros
 from drone_sim.settings.schema import Options
 from drone_sim.settings.section import Section, validate
 

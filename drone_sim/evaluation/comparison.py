@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from drone_sim.errors import InputError
+from drone_sim.evaluation.live import fly_live, live_race
 from drone_sim.evaluation.results import RacerResult, racer_results, results_document
 from drone_sim.evaluation.run import BATCH, Attempt, attempt, check_evaluable, plan_episodes
 from drone_sim.evaluation.statistics import COMMON_KEYS, Estimate
@@ -46,17 +47,20 @@ class Comparison:
         self.swept: dict[Any, list[RacerResult]] = {}  # by value
         self.settings = settings = self._resolve(arguments, {})
         self._check_against_bags()
-        check_evaluable(settings)
+        check_evaluable(settings, live=True)
+        if self._recordings:
+            episodes = episodes or settings.options.episodes or self._recordings[0].settings.options.episodes
         self.seeds, self.courses = plan_episodes(settings, episodes)
         self.sweep = Sweep.parse(sweep) if sweep else None
+        self._live = live_race(settings, len(self.seeds), swept=bool(sweep))  # for the external racers, if any
         self.variants = self._vary(arguments, self.sweep) if self.sweep else {}  # the settings for each swept value
         self._runs = {
             _run_key(variant, racer): (variant, racer)
             for variant in (settings, *self.variants.values())
             for racer in variant.racers
-            if racer.name not in self.failures
+            if racer.name not in self.failures and not racer.external
         }
-        self.size = len(self.seeds) * len(self._runs)
+        self.size = len(self.seeds) * (len(self._runs) + sum(racer.external for racer in settings.racers))
         self._episodes = episodes
 
     def _resolve(self, arguments: Mapping[str, Any], changes: Mapping[str, Any]) -> Settings:
@@ -91,6 +95,11 @@ class Comparison:
     def run(self, workers: Workers, progress: Callable[[float], None] = lambda episodes: None) -> dict[str, Any]:
         """Fly everything, and return the results document."""
         results = {}
+        if self._live:  # first, since someone's nodes are waiting
+            for racer, flown in zip(self._live.racers, fly_live(self._live, progress), strict=True):
+                results[_run_key(self.settings, racer)] = flown.result
+                if flown.failure:
+                    self.failures[racer.name] = flown.failure
         for (key, (_, racer)), flown in zip(self._runs.items(), self._attempts(workers, progress), strict=True):
             results[key] = flown.result
             if flown.failure:

@@ -71,8 +71,8 @@ def _first_episode_sections(comparison: Comparison, results: Sequence[RacerResul
     for result in drawn:
         if result.controller in comparison.recorded:
             recording, racer = comparison.recorded[result.controller]
-            course = course_of(recording.settings, {})
-            flights[result.controller] = Flown(recording.flight(racer), recording.settings, course)
+            course, flight = course_of(recording.settings, {}), recording.flight(racer, seed=min(recording.counted))
+            flights[result.controller] = Flown(flight, recording.settings, course)
         else:
             flights |= _first_flight(settings, result, result.controller)
     if not flights:
@@ -150,8 +150,10 @@ def _draw_flown(settings: Settings, racer: Racer, episode: Episode) -> Drawing:
 
 
 def _draw_recorded(recording: Any, racer: str, episode: Episode) -> Drawing:
-    flight, crashes = recording.flight(racer), episode.get(CRASH_LOG, [])
-    scenes = retake.recorded_scenes(recording, racer, episode_plot.scene_ticks(flight, crashes))
+    if (seed := episode["seed"]) not in recording.counted:
+        return [], "The bag has the result of this episode, but not its flight."
+    flight, crashes = recording.flight(racer, seed=seed), episode.get(CRASH_LOG, [])
+    scenes = retake.recorded_scenes(recording, racer, seed, episode_plot.scene_ticks(flight, crashes))
     return _draw(racer, Retake(flight, crashes), recording.settings, episode, scenes)
 
 

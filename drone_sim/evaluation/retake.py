@@ -47,6 +47,10 @@ def course_of(settings: Settings, episode: Episode) -> Course | None:
 
 
 def fly_again(settings: Settings, racer: Racer, episode: Episode) -> Retake:
+    if racer.external:
+        return Retake(
+            None, doubt="It flew live, so it is not drawn. To see this episode, race it with your nodes running."
+        )
     try:
         with Capture():  # it has printed it all once already
             flight = trace(settings, racer, episode["seed"], course_of(settings, episode), ticks(MOST_SECONDS))
@@ -78,7 +82,7 @@ def judged_scenes(flight: Flight, settings: Settings, episode: Episode, at: Coll
     return scenes
 
 
-def recorded_scenes(recording: "Recording", racer: str, at: Collection[int]) -> Scenes:
-    """The scene `at` some ticks of a bag's last episode. It is empty where the bag has none."""
-    series, start = recording.series[racer][topics.SCENE], recording.episodes[-1].start
+def recorded_scenes(recording: "Recording", racer: str, seed: int, at: Collection[int]) -> Scenes:
+    """The scene `at` some ticks of a bag's episode. It is empty where the bag has none."""
+    series, start = recording.series[racer][topics.SCENE], recording.episode(seed).start
     return {tick: series.at(start + tick) or () for tick in at}

@@ -36,8 +36,11 @@ class _Progress(NamedTuple):
 
 
 def plan_episodes(settings: Settings, count: int | None) -> tuple[list[int], list[Course]]:
-    """`count` seeds from `seed` upward, for each course if there are any. Unset, it is 100, or 1 a course."""
-    first, courses = settings.options.seed, settings.courses
+    """`count` seeds from `seed` upward, for each course if there are any.
+
+    Unset, it is the option `episodes`, and failing that 100, or 1 a course.
+    """
+    first, courses, count = settings.options.seed, settings.courses, count or settings.options.episodes
     seeds = list(range(first, first + (count or (1 if courses else 100))))
     return seeds * max(1, len(courses)), [course for course in courses for _ in seeds]
 
@@ -73,10 +76,10 @@ def _load_kernels(settings: Settings, seeds: Sequence[int], courses: Sequence[Co
     episodes.task.metrics(0)
 
 
-def check_evaluable(settings: Settings) -> None:
-    """Refuse racers that exist only in a live race."""
+def check_evaluable(settings: Settings, *, live: bool = False) -> None:
+    """Refuse racers that exist only in a live race. With `live`, the caller flies the external ones in one."""
     for racer in settings.racers:
-        if racer.external or (not racer._found and flown_by_person(racer)):
+        if not live if racer.external else not racer._found and flown_by_person(racer):
             raise InputError(
                 f"{racer.source} flies only in a live race: record one with `drone-sim race --record DIR`, "
                 "then compare it with `drone-sim eval --bag DIR`"

@@ -18,19 +18,31 @@ from drone_sim.units import nanoseconds_to_tick
 class Status:
     """The referee's verdict on one racer for one tick."""
 
-    episode: int  # counts resets, from 0
+    episode: int  # counts every start, of a new seed or after a reset, from 0
     start_tick: int  # the clock's tick at which this episode began
     phase: str  # flying, waiting or finished
     wait: int  # ticks until the respawn
     score: int
     crashes: int  # in this episode, as is the score
     outcome: dict[str, Any] | None = None  # the episode's result, once it has finished
+    seed: int | None = None  # older bags have none, and flew only the seed of their settings
+
+    def seed_in(self, settings: Settings) -> int:
+        return settings.options.seed if self.seed is None else self.seed
 
     def result(self, settings: Settings, tick: int) -> dict[str, Any]:
         """The outcome, or the count so far of an episode that was stopped on this tick."""
         course = {"course": settings.courses[0].name} if settings.courses else {}
-        so_far = {"seed": settings.options.seed, "score": self.score, "crashes": self.crashes}
+        so_far = {"seed": self.seed_in(settings), "score": self.score, "crashes": self.crashes}
         return self.outcome or so_far | course | {"stopped_at": tick - self.start_tick}
+
+
+class EpisodeStart(NamedTuple):
+    """What the simulator announces before an episode's first tick."""
+
+    episode: int  # as in `Status`
+    seed: int
+    start_tick: int
 
 
 class Joints(NamedTuple):
@@ -54,6 +66,11 @@ def read_wire(odometry: Any) -> tuple[float, ...]:
 def read_status(diagnostics: Any) -> Status:
     entry = diagnostics.status[0]
     return Status(phase=entry.message, **{pair.key: json.loads(pair.value) for pair in entry.values})
+
+
+def read_episode(string: Any) -> EpisodeStart:
+    fields = json.loads(string.data)
+    return EpisodeStart(*(fields[name] for name in EpisodeStart._fields))
 
 
 def read_joints(joints: Any, rotors: Sequence[str] | None = None) -> Joints:

@@ -3,8 +3,8 @@
 CLOCK = "/clock"
 SETTINGS, STATE, RESULTS = "/race/settings", "/race/state", "/race/results"
 MARKERS, KEYS, RECORDED = "/race/markers", "/race/keys", "/race/recorded"
-ALIVE = "/race/alive"
 TF, TF_STATIC = "/tf", "/tf_static"
+ALIVE, EPISODE = "/race/alive", "/race/episode"
 PAUSE, STEP, RESET, STOP = "/race/pause", "/race/step", "/race/reset", "/race/stop"
 # In each racer's namespace, beside the task's sensors:
 ODOM, GROUND_TRUTH, THRUST, JOINTS = "odom", "ground_truth", "thrust", "joint_states"

@@ -41,7 +41,7 @@ TENSORS = _replaceable("a policy or a checkpoint", rb'.{8}\{"__metadata__":\{"dr
 GRADES = _replaceable(
     "a grade book", rb"(\xef\xbb\xbf)?controller,source,score,crashes,fault,margin,episodes(,[a-z_]+)*\n"
 )
-FLIGHTS = _replaceable("a table of flights", rb"racer,time,x,[a-z_,]+,score,flying\n")
+FLIGHTS = _replaceable("a table of flights", rb"racer,(seed,)?time,x,[a-z_,]+,score,flying\n")
 PLOT = _replaceable("a plot", rb"\x89PNG.*tEXtSoftware\0drone_sim")
 LOG = _replaceable("a log", rb"What each controller printed, and why any failed\.\n")
 BAG = Kind(", and a bag is never overwritten; give a new directory", folder=True)

@@ -34,11 +34,15 @@ SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 LEAVE_LIMIT = 3.0  # seconds
 
 
-def make_node(spec: NodeSpec) -> RaceNode:
-    keywords: dict[str, Any] = {
+def node_keywords(spec: NodeSpec) -> dict[str, Any]:
+    return {
         "namespace": spec.namespace,
         "parameter_overrides": [Parameter(name, value=value) for name, value in spec.parameters.items()],
     }
+
+
+def make_node(spec: NodeSpec) -> RaceNode:
+    keywords = node_keywords(spec)
     if spec.executable != "controller":
         return _load(*NODE_CLASSES[spec.executable])(**keywords)
     if "controller" not in spec.parameters:
@@ -62,7 +66,7 @@ def start_ros(network: bool, arguments: Sequence[str] = ()) -> None:
     rclpy.init(args=[*log_arguments(), *arguments], signal_handler_options=SignalHandlerOptions.NO)
 
 
-def run_nodes(specs: Sequence[NodeSpec]) -> int:
+def run_nodes(specs: Sequence[NodeSpec], make: Callable[[NodeSpec], RaceNode] = make_node) -> int:
     """The first node's end is everyone's. Returns the signal that stopped them, or 0; raises what failed."""
     caught: list[int] = []
     failures: list[BaseException] = []
@@ -91,7 +95,7 @@ def run_nodes(specs: Sequence[NodeSpec]) -> int:
     try:
         for spec in specs:
             loading = spec.executable == "controller"
-            nodes.append(make_node(spec))
+            nodes.append(make(spec))
             loading = False
             nodes[-1].warn_of_unknown_parameters()
             executors[0].add_node(nodes[-1])

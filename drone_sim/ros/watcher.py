@@ -13,11 +13,13 @@ from drone_sim.units import TICK
 from drone_sim.view.frames import racer_frame
 
 WATCHED = (topics.GROUND_TRUTH, topics.STATUS, topics.JOINTS, topics.SCENE, topics.IMAGE)
+EPISODE_BANNER = 1.0  # simulated seconds for which a race of several episodes says which has begun
 
 
 class Watcher:
     def __init__(self, node: ParticipantNode, settings: Settings) -> None:
         self._node, self._names = node, [racer.name for racer in settings.racers]
+        self._seeds = settings.seeds
         self._newest: dict[tuple[str, str], bytes] = {}  # by racer and topic
         self._contents: dict[tuple[str, str], bytes] = {}  # of each message last read, after its stamp
         self._values: dict[tuple[str, str], Any] = {}
@@ -52,4 +54,7 @@ class Watcher:
             racers.append(racer_frame(name, wire, status, joints, shapes, image, state["notes"].get(name, "")))
             start = status.start_tick
         banner = "finished" if state["phase"] == "finished" else state["banner"]
-        return Frame(max(0, self.tick - start) * TICK, racers, banner)
+        seconds, seeds = max(0, self.tick - start) * TICK, self._seeds
+        if not banner and len(seeds) > 1 and seconds < EPISODE_BANNER:
+            banner = f"episode {status.seed - seeds[0] + 1} of {len(seeds)}"
+        return Frame(seconds, racers, banner)

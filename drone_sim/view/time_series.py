@@ -23,6 +23,8 @@ def _label(column: str) -> str:
 @rc_context(STYLE)
 def plot_table(table: pd.DataFrame) -> bytes:
     """A PNG of a table from `read_bag`: a panel for each column, and a line for each racer. A cross is a crash."""
+    if "seed" in table:  # a line for each episode too
+        table = table.assign(racer=table["racer"] + ", seed " + table["seed"].astype(str)).drop(columns="seed")
     columns = [name for name in table if name not in NOT_PLOTTED]
     if "qw" in columns:  # it goes last, so that position, velocity and rates each have a row
         columns = [name for name in columns if name not in ("qw", "score")]

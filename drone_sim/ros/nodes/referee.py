@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
-from std_msgs.msg import Int32
+from std_msgs.msg import Int32, String
 from visualization_msgs.msg import Marker, MarkerArray
 
 from drone_sim.messages import readers, topics
@@ -30,8 +30,15 @@ class RefereeNode(ParticipantNode):
         load_compiler()
 
     def join(self, settings: Settings) -> None:
+        self.start = readers.EpisodeStart(0, settings.options.seed, 0)  # the latest that was announced
         self._judges = [Judge(self, settings, number) for number in range(len(settings.racers))]
         self._settings = settings
+        self.subscribe(String, topics.EPISODE, self._on_episode, LATCHED)
+
+    def _on_episode(self, message: String) -> None:
+        self.start = readers.read_episode(message)
+        for judge in self._judges:
+            judge.catch_up()
 
     def judged(self, tick: int) -> None:
         """Draw the whole scene for RViz, once every racer has reached this tick."""
@@ -52,7 +59,8 @@ class Judge:
         self._node, self._settings, self._colour = node, settings, racer_colour(number)
         self._name = name = settings.racers[number].name
         self._kind: type[Task] = TASKS.load(settings.options.task)
-        self.tick, self._episode = -2, -1
+        self.tick = -2
+        self._early: tuple[int, dict[str, Any]] | None = None  # a first tick that came before its announcement
         self._status: readers.Status | None = None
         self._shapes: list[Shape] = []
         self._drawn: list[Marker] = []
@@ -70,13 +78,20 @@ class Judge:
         if self._kind.aimed:
             synchronizer.expect(topics.JOINTS)
 
+    def catch_up(self) -> None:
+        early, self._early = self._early, None
+        if early and early[0] > self.tick:
+            self._on_tick(*early)
+
     def _on_tick(self, tick: int, parts: dict[str, Any]) -> None:
         new = tick > self.tick
         if new:
-            if tick > self.tick + 1:  # the clock skips only on a reset
-                settings = self._settings
-                self._task = self._kind(settings, [settings.options.seed], settings.courses)
-                self._episode, self._start = self._episode + 1, tick
+            if tick > self.tick + 1:  # the clock skips only between episodes
+                if tick != self._node.start.start_tick:
+                    self._early = tick, parts
+                    return
+                self._episode, self._seed, self._start = self._node.start
+                self._task = self._kind(self._settings, [self._seed], self._settings.courses)
             self.tick, self._state = tick, self._task.vehicle.decode(parts[topics.GROUND_TRUTH])
             aim = parts[topics.JOINTS].aim if self._kind.aimed else 0.0
             self._task.judge(tick - self._start, np.array([self._state]), np.array([aim]))
@@ -98,7 +113,8 @@ class Judge:
         over = standing["finished"] or self.tick - self._start >= self._settings.ticks
         phase = "finished" if over else "waiting" if wait else "flying"
         result = outcome(task, 0, self._settings.courses) if over else None
-        status = readers.Status(self._episode, self._start, phase, wait, score, int(standing["crashes"]), result)
+        crashes = int(standing["crashes"])
+        status = readers.Status(self._episode, self._start, phase, wait, score, crashes, result, self._seed)
         if self._status is None or score != self._status.score:
             self._score.publish(Int32(data=score))
         if status != self._status:

@@ -1,4 +1,4 @@
-"""What the simulator tells every other node: the race's settings, its phase, and at last its results."""
+"""What the simulator tells every other node: the race's settings, each episode, its phase, and at last its results."""
 
 import time
 import uuid
@@ -7,7 +7,7 @@ from typing import Any
 from rclpy.duration import Duration
 from std_msgs.msg import String
 
-from drone_sim.messages import topics
+from drone_sim.messages import readers, topics
 from drone_sim.ros import writers
 from drone_sim.ros.node import LATCHED, RaceNode
 from drone_sim.ros.peer import own_process
@@ -23,7 +23,7 @@ class Announcer:
         self._race, self._launcher = uuid.uuid4().hex, node.launcher
         self._topics = {
             topic: node.create_publisher(String, topic, LATCHED)
-            for topic in (topics.STATE, topics.RESULTS, topics.SETTINGS)
+            for topic in (topics.STATE, topics.RESULTS, topics.SETTINGS, topics.EPISODE)
         }
         self.settings: Settings | None = None  # as last announced
         self._settings_message = String()
@@ -43,6 +43,9 @@ class Announcer:
         """Call this on each tick. The repeats let any stretch of a bag say what was flown."""
         if tick % (TICK_RATE * (1 + len(self._settings_message.data) // SETTINGS_RATE)) == 0:
             self._topics[topics.SETTINGS].publish(self._settings_message)
+
+    def announce_episode(self, start: readers.EpisodeStart) -> None:
+        self._topics[topics.EPISODE].publish(writers.json_message(start._asdict()))
 
     def announce_state(self, phase: str, banner: str, notes: dict[str, str]) -> None:
         """Call this often. It publishes each change, and a sign of life between them. `notes` are by racer."""

@@ -43,10 +43,12 @@ class SimulatorNode(RaceNode):
 
     settings: Settings
 
-    def __init__(self, **keywords: Any) -> None:
+    def __init__(self, settings: Settings | None = None, **keywords: Any) -> None:
+        """Without `settings`, they come from the node's parameters."""
         super().__init__("simulator", **keywords)
         fields = Options.described()
-        self.settings = settings = resolve(**{name: value for name, value in self.given().items() if name in fields})
+        given = {name: value for name, value in self.given().items() if name in fields}
+        self.settings = settings = settings or resolve(**given)
         self.options = options = settings.options
         for name, value in options.model_dump(mode="json", exclude={"network"}).items():
             shown = "" if value in (None, []) else value
@@ -68,7 +70,8 @@ class SimulatorNode(RaceNode):
         task = TASKS.load(options.task)
         self._links = [RacerLink(self, racer, settings, task, self._advance) for racer in settings.racers]
         self._monitor = FaultMonitor(self, self._links, options)
-        self._begin(0)
+        self._episode = -1
+        self._begin(0, options.seed)
 
         self.subscribe(String, topics.ALIVE, self._monitor.on_alive, EVERY_TICK)
         self.subscribe(Time, topics.RECORDED, self._on_recorded, LIVE)
@@ -81,11 +84,27 @@ class SimulatorNode(RaceNode):
 
     # The clock
 
-    def _begin(self, tick: int) -> None:
+    def _begin(self, tick: int, seed: int) -> None:
         self._tick = self._start = tick
+        self._episode, self._seed = self._episode + 1, seed
+        start = readers.EpisodeStart(self._episode, seed, tick)
+        self._announcer.announce_episode(start)
         for link in self._links:
-            link.begin(tick)
+            link.begin(start)
         self._publish()
+
+    def _begin_again(self, seed: int) -> None:
+        # Time never runs backward. The referee knows a new episode by the clock's skip to a later whole second.
+        self._begin((self._tick + 1) // TICK_RATE * TICK_RATE + TICK_RATE, seed)
+        self._start_clock()
+
+    def _next_episode(self) -> None:
+        for link in self._links:
+            link.flown.append(link.episode())
+        self._begin_again(self._seed + 1)
+
+    def _episode_over(self) -> bool:
+        return all(link.status.phase == "finished" for link in self._links)
 
     def _publish(self, *, repeat: bool = False) -> None:
         stamp = writers.stamp(self._tick)
@@ -105,7 +124,8 @@ class SimulatorNode(RaceNode):
     def _advance(self) -> None:
         if self._phase != "running" or not self._heard_from_all():
             return
-        if all(link.status.phase == "finished" for link in self._links):
+        over = self._episode_over()
+        if over and self._seed == self.settings.seeds[-1]:
             self._finish()
             return
         if self._steps_left < 1 or self._recorder_behind():
@@ -113,6 +133,9 @@ class SimulatorNode(RaceNode):
         if not self._pacer.take_tick():
             return
         self._steps_left -= 1
+        if over:
+            self._next_episode()
+            return
         self._tick += 1
         for link in self._links:
             link.step()
@@ -120,7 +143,8 @@ class SimulatorNode(RaceNode):
         self._announcer.repeat_settings(self._tick)
 
     def _recorder_behind(self) -> bool:
-        return self._tick - max(self._recorded, self._start - 1) >= UNSAVED_TICKS
+        unsaved = self._tick - max(self._recorded, self._start - 1)
+        return unsaved >= UNSAVED_TICKS or (unsaved > 0 and self._episode_over())  # or short episodes would outrun it
 
     def _on_recorded(self, stamp: Time) -> None:
         self._monitor.recorder.heard()
@@ -200,7 +224,7 @@ class SimulatorNode(RaceNode):
         return self.settings.model_copy(update={"racers": racers})
 
     def _finish(self) -> None:
-        results = [RacerResult(link.name, [link.episode()]) for link in self._links]
+        results = [RacerResult(link.name, [*link.flown, link.episode()]) for link in self._links]
         self._announcer.announce_settings(settings := self._as_flown())
         self._document = results_document(settings, results)
         self._announcer.announce_results(self._document)
@@ -214,20 +238,24 @@ class SimulatorNode(RaceNode):
         self._announcer.announce_state(phase, self._banner, {link.name: link.note for link in self._links})
 
     def close(self) -> None:
-        if self.stopped_by and self._phase == "running":  # the results so far, marked as stopped early
+        under_way = self._phase == "running" or (self._phase == "countdown" and self._links[0].flown)
+        if self.stopped_by and under_way:  # the results so far, marked as stopped early
             self._finish()
         self._announce("failed" if self.failed else "closed")
         if self.launcher != os.getpid():
             self._announcer.wait_until_heard()
         self._claim.close()
         if self._document:
-            try:
-                print_ranking(self._document)
-            finally:  # the terminal may be gone
-                if self.options.json_file:
-                    write_results(self.options.json_file, self._document)
-            if not self.stopped_by and all(link.silent not in ("", "quit") for link in self._links):
-                raise DroneSimError("no controller was flying when the race ended")
+            self._deliver(self._document)
+
+    def _deliver(self, document: dict[str, Any]) -> None:
+        try:
+            print_ranking(document)
+        finally:  # the terminal may be gone
+            if self.options.json_file:
+                write_results(self.options.json_file, document)
+        if not self.stopped_by and all(link.silent not in ("", "quit") for link in self._links):
+            raise DroneSimError("no controller was flying when the race ended")
 
     # Services and parameters
 
@@ -252,9 +280,7 @@ class SimulatorNode(RaceNode):
         self._advance()
 
     def _reset(self) -> None:
-        # Time never runs backward. The referee knows a reset by the clock's skip to a later whole second.
-        self._begin((self._tick + 1) // TICK_RATE * TICK_RATE + TICK_RATE)
-        self._start_clock()
+        self._begin_again(self._seed)
 
     def _on_parameters(self, parameters: list[Any]) -> SetParametersResult:
         for parameter in parameters:

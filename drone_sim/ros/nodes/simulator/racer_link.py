@@ -12,6 +12,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from drone_sim.messages import readers, topics
+from drone_sim.racers.faults import Failure
 from drone_sim.racers.tunings import Tunings
 from drone_sim.ros import writers
 from drone_sim.ros.node import EVERY_TICK, FROM_ANYONE, HISTORY, LIVE, RaceNode
@@ -38,6 +39,8 @@ class RacerLink:
         self.report: dict[str, Any] = {}  # what our own controller node says of itself
         self.peer = Peer(node.launcher)
         self.silent = ""  # the fault for which the race has stopped waiting for it
+        self.lapse: Failure | None = None  # the first such fault of the race
+        self.flown: list[dict[str, Any]] = []  # the result of each episode before this one
         self._tunings = Tunings()
         self._last_stamp, self._surplus, self._trust_graph_from = -1, 0, 0.0
         vehicle = vehicle_of(settings.drone)
@@ -56,15 +59,16 @@ class RacerLink:
         node.subscribe(String, f"/{name}/{topics.REPORT}", self._on_report, EVERY_TICK)
         node.listen(DiagnosticArray, f"/{name}/{topics.STATUS}", readers.read_status, self._on_status, LIVE)
 
-    def begin(self, tick: int) -> None:
-        """Start an episode on this tick of the clock."""
-        seeds = [self._settings.options.seed]
+    def begin(self, start: readers.EpisodeStart) -> None:
+        tick, seeds = start.start_tick, [start.seed]
+        if not self.flown:
+            self._first_start = tick
         self._verdicts = Verdicts(np.zeros(1, int), np.zeros(1, int))
         self._simulator = Simulator(self._settings, self._task, seeds, self._settings.courses, self._verdicts)
         self._start, self._crashes = tick, CrashLog(self._settings, 1)
         self.faults: list[dict[str, Any]] = []
         self._told: set[str] = set()
-        self.status = readers.Status(0, tick, "flying", 0, 0, 0)
+        self.status = readers.Status(start.episode, tick, "flying", 0, 0, 0, seed=start.seed)
         self.command: readers.Joints | None = None
         self._robot.begin(self._simulator)
         self._arrive(tick, (self._settings.drone.hover_thrust,) * len(self._rotors))
@@ -146,6 +150,9 @@ class RacerLink:
         self._mark(self.silent)
         doubt = self._doubt if self.silent == "silent" else ""
         self._node.get_logger().error(f"racer {self.name} {words}{doubt}; its rotors are stopped")
+        cause = f"silent: it {words}{doubt}" if self.silent == "silent" else self.silent
+        when = {"tick": self.tick - self._start, "seed": self.status.seed} if self.tick else {}
+        self.lapse = self.lapse or Failure(cause, f"racer {self.name} {words}{doubt}", when)
 
     def check_publishers(self) -> None:
         if time.monotonic() > self._trust_graph_from and self._node.count_publishers(self._thrust_topic) > 1:
@@ -157,13 +164,13 @@ class RacerLink:
             | {"effort": self._simulator.effort.means()[0]}
             | self._crashes.entry(0)
         )
-        retuned = self._tunings.changes(self._start)
+        retuned = self._tunings.changes(self._start, self._first_start)
         marks = {"faults": self.faults, "assisted": self.report.get("assisted"), "retuned": retuned}
         return result | {name: mark for name, mark in marks.items() if mark}
 
     def parameters(self) -> dict[str, Any] | None:
-        """Those with which its controller began this episode, if it has said."""
-        return self._tunings.at(self._start)
+        """Those with which its controller began the first episode that counts, if it has said."""
+        return self._tunings.at(self._first_start)
 
     def _mark(self, fault: str) -> None:
         self.faults.append({"tick": self.tick - self._start, "fault": fault})

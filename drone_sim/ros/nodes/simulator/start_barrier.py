@@ -11,6 +11,14 @@ PRESS_A_KEY = "press any key to start"
 QUIET = 3.0  # seconds before anyone is named as missing
 
 
+class NoRacerError(DroneSimError):
+    """No racer is left to start with. `causes` has the words for each that was still awaited, by name."""
+
+    def __init__(self, causes: dict[str, str]) -> None:
+        super().__init__(", ".join(f"racer {name} {words}" for name, words in causes.items()))
+        self.causes = causes
+
+
 def start_barrier(links: Sequence[RacerLink], vital: dict[str, Peer], waited: float, options: Options) -> str | None:
     """None once the race can start, and until then the words to show. `vital` has the missing nodes that are no racers.
 
@@ -39,7 +47,7 @@ def start_barrier(links: Sequence[RacerLink], vital: dict[str, Peer], waited: fl
         missing = [f"the {name}" for name in vital] + [f"racer {link.name}" for link in absent]
         return f"waiting for {', '.join(missing)}" if waited > QUIET else ""
     if len(absent) == len(links):
-        raise DroneSimError(", ".join(f"racer {link.name} {_why(link.peer, limit)}" for link in absent))
+        raise NoRacerError({link.name: _why(link.peer, limit) for link in absent})
     for link in absent:
         link.give_up(_why(link.peer, limit))
     return None
@@ -50,7 +58,7 @@ def _give_up_on_timers(links: Sequence[RacerLink]) -> None:
     for link in links:
         if words := link.look_for_a_timer():
             if all(other.silent for other in links if other is not link):
-                raise DroneSimError(f"racer {link.name} {words}")
+                raise NoRacerError({link.name: words})
             link.give_up(words)
 
 
