@@ -99,3 +99,15 @@ def test_a_parent_has_its_own_arguments_and_environment_and_may_include_two_race
         assert result["episodes"] == fly("pid", duration=duration).episodes
     given = {f"{name}={value}" for name, value in os.environ.items() if name.startswith("ROS_")}
     assert {line for line in (tmp_path / "environment").read_text().splitlines() if line.startswith("ROS_")} == given
+
+
+def test_the_example_stack_flies_the_same_in_two_namespaces_at_once(ros, tmp_path):
+    options = ("vehicle:=quadrotor", "conditions:=rough", "duration:=10", "speed:=0", "view:=false")
+    files = {name: tmp_path / f"{name}.json" for name in ("one", "two")}
+    stacks = [
+        ros.start("ros2", "launch", EXAMPLES / "stack/stack.launch.py", f"namespace:={name}", f"json:={file}", *options)
+        for name, file in files.items()
+    ]
+    assert [stack.finish() for stack in stacks] == [0, 0]
+    one, two = (json.loads(file.read_text())["results"][0]["episodes"][0] for file in files.values())
+    assert one == two and one["score"] >= 2 and not one["crashes"] and "faults" not in one
