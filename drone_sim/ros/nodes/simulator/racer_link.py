@@ -196,7 +196,8 @@ class RacerLink:
                 self.silent = "quit"
                 self._mark("quit")
             else:
-                self.give_up(f"has failed ({self.report['fault']})", self.report["fault"])
+                fault = self.report["fault"]  # only a node whose own planner is silent reports a silence
+                self.give_up(f"has {'no command' if fault.startswith('silent') else 'failed'} ({fault})", fault)
             self._heard()
 
     def _on_thrust(self, message: JointState) -> None:
