@@ -14,6 +14,7 @@ from drone_sim.evaluation.statistics import COMMON_KEYS, Estimate
 from drone_sim.evaluation.sweep import Sweep, shown
 from drone_sim.evaluation.terms import check_comparable, course_names
 from drone_sim.racers.faults import Failure
+from drone_sim.racers.loading import needs_other_nodes
 from drone_sim.settings.flyable import check_flyable, check_world
 from drone_sim.settings.resolve import resolve_over
 from drone_sim.settings.schema import Racer, Settings
@@ -58,9 +59,9 @@ class Comparison:
             _run_key(variant, racer): (variant, racer)
             for variant in (settings, *self.variants.values())
             for racer in variant.racers
-            if racer.name not in self.failures and not racer.external
+            if racer.name not in self.failures and not needs_other_nodes(racer)
         }
-        self.size = len(self.seeds) * (len(self._runs) + sum(racer.external for racer in settings.racers))
+        self.size = len(self.seeds) * (len(self._runs) + sum(map(needs_other_nodes, settings.racers)))
         self._episodes = episodes
 
     def _resolve(self, arguments: Mapping[str, Any], changes: Mapping[str, Any]) -> Settings:

@@ -5,6 +5,7 @@ from multiprocessing.connection import Connection
 
 from drone_sim.errors import DroneSimError, InputError
 from drone_sim.evaluation.run import Attempt
+from drone_sim.racers.loading import needs_other_nodes
 from drone_sim.settings.schema import Settings
 from drone_sim.support.child import Child, ChildLostError
 
@@ -13,9 +14,15 @@ UNWATCHED = {"speed": 0.0, "sync": True, "view": False, "record": None, "json_fi
 
 def live_race(settings: Settings, episodes: int, *, swept: bool) -> Settings | None:
     """The settings of the race for the external racers, if there are any. Raises if it cannot run."""
-    racers = [racer for racer in settings.racers if racer.external]
+    racers = [racer for racer in settings.racers if needs_other_nodes(racer)]
     if not racers:
         return None
+    for racer in racers:
+        if not racer.external and not racer.parameters["lock_step"]:
+            raise InputError(
+                f"{racer.name} flies what your planner sends, so eval must wait for that on every tick: "
+                f"give it a config with `{racer.name}: {{lock_step: true}}`, and run the planner beside eval"
+            )
     if swept or len(settings.courses) > 1:
         option, each = ("sweep", "value") if swept else ("course", "course")
         raise InputError(

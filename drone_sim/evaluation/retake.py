@@ -9,6 +9,7 @@ from drone_sim.evaluation.results import Flight
 from drone_sim.evaluation.run import trace
 from drone_sim.messages import topics
 from drone_sim.racers.faults import Failure, describe_failure
+from drone_sim.racers.loading import needs_other_nodes
 from drone_sim.registry import TASKS
 from drone_sim.scene import Colour, Shape
 from drone_sim.settings.schema import Course, Racer, Settings
@@ -47,7 +48,7 @@ def course_of(settings: Settings, episode: Episode) -> Course | None:
 
 
 def fly_again(settings: Settings, racer: Racer, episode: Episode) -> Retake:
-    if racer.external:
+    if needs_other_nodes(racer):
         return Retake(
             None, doubt="It flew live, so it is not drawn. To see this episode, race it with your nodes running."
         )

@@ -14,7 +14,7 @@ from drone_sim.errors import ControllerError, DroneSimError, InputError
 from drone_sim.evaluation.results import Flight, RacerResult
 from drone_sim.racers.faults import STARTING, Failure, is_its_own
 from drone_sim.racers.isolation import Stage, run_flights
-from drone_sim.racers.loading import flown_by_person
+from drone_sim.racers.loading import flown_by_person, needs_other_nodes
 from drone_sim.racers.runner import ControllerRunner
 from drone_sim.registry import TASKS
 from drone_sim.settings.schema import Course, Racer, Settings
@@ -79,7 +79,7 @@ def _load_kernels(settings: Settings, seeds: Sequence[int], courses: Sequence[Co
 def check_evaluable(settings: Settings, *, live: bool = False) -> None:
     """Refuse racers that exist only in a live race. With `live`, the caller flies the external ones in one."""
     for racer in settings.racers:
-        if not live if racer.external else not racer._found and flown_by_person(racer):
+        if not live if needs_other_nodes(racer) else not racer._found and flown_by_person(racer):
             raise InputError(
                 f"{racer.source} flies only in a live race: record one with `drone-sim race --record DIR`, "
                 "then compare it with `drone-sim eval --bag DIR`"

@@ -47,6 +47,11 @@ def flown_from_outside(racer: Racer) -> bool:
     return not racer.external and is_shipped(racer.source) and issubclass(load_class(racer), OffboardController)
 
 
+def needs_other_nodes(racer: Racer) -> bool:
+    """Whether it can fly only in a live race, where the user's own nodes command it."""
+    return racer.external or (not racer._found and flown_from_outside(racer))
+
+
 def load_class(racer: Racer, options: Options | None = None) -> type[Controller]:
     """Import a racer's controller into this process, and check that it fits the task and vehicle of any `options`."""
     name = registered_name(racer.source, options.task if options else None)

@@ -64,4 +64,6 @@ def run_trial(settings: Settings, tell: Tell) -> None:
 
     common = {"launcher": os.getpid(), "network": settings.options.network}
     start_ros(settings.options.network)
-    run_nodes([NodeSpec("simulator", common), NodeSpec("referee", common)], make)
+    ours = [racer for racer in settings.racers if not racer.external]
+    controllers = [NodeSpec("controller", common | {"controller": racer.source}, f"/{racer.name}") for racer in ours]
+    run_nodes([NodeSpec("simulator", common), NodeSpec("referee", common), *controllers], make)

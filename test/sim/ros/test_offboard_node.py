@@ -1,5 +1,6 @@
 """`offboard` and a planner, over ROS."""
 
+import json
 import math
 import sys
 
@@ -30,9 +31,9 @@ def start_planner(ros):
     return ros.start(sys.executable, EXAMPLES / "stack" / "planner.py", "--ros-args", "-r", "__ns:=/offboard")
 
 
-def planned_without_ros(**options):
+def planned_without_ros(seed, **options):
     settings = resolve(controller="offboard", **options)
-    episodes, runner = Episodes(settings, [0]), ControllerRunner(settings.racers[0], settings, 1)
+    episodes, runner = Episodes(settings, [seed]), ControllerRunner(settings.racers[0], settings, 1)
     axes = episodes.task.vehicle.axes
     while not episodes.over:
         seen = episodes.observe()
@@ -42,15 +43,22 @@ def planned_without_ros(**options):
     return int(episodes.task.standings["score"][0]), episodes.effort.means()[0]
 
 
-def test_a_planner_that_starts_late_is_flown_exactly_from_the_first_tick(ros):
-    race = start_race(ros, "--config", LOCK_STEP, "--vehicle", "quadrotor", "--duration", 6)
+def test_a_planner_that_starts_late_is_flown_exactly_from_the_first_tick_of_each_episode(ros):
+    options = ["--config", LOCK_STEP, "--vehicle", "quadrotor", "--duration", 4, "--episodes", 2]
+    run = ros.cli("eval", "--controller", "offboard", "--json", ros.results_file, *options)
     ros.probe.reach("offboard", 0)
     start_planner(ros)
-    assert race.finish() == 0
-    episode = ros.episodes()["offboard"]
-    assert (episode["score"], episode["effort"]) == planned_without_ros(vehicle="quadrotor", duration=6)
-    assert episode["score"] > 0
-    assert "faults" not in episode
+    assert run.finish() == 0
+    episodes = json.loads(ros.results_file.read_text())["results"][0]["episodes"]
+    expected = [planned_without_ros(seed, vehicle="quadrotor", duration=4) for seed in range(2)]
+    assert [(episode["score"], episode["effort"]) for episode in episodes] == expected
+    assert all(episode["score"] and "faults" not in episode for episode in episodes)
+
+
+def test_eval_refuses_it_without_lock_step(cli):
+    status, output = cli("eval", "--controller", "offboard")
+    assert status
+    assert "lock_step: true" in output
 
 
 def test_a_silent_planner_is_named_and_may_rejoin(ros):

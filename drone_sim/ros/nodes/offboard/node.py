@@ -96,7 +96,7 @@ class OffboardNode(ControllerNode):
         where = f"on {self._cmd_vel} or {topics.GOAL}{doubt}"
         if trouble := planner.peer.trouble(limit):
             cause = f"its planner {trouble} {where}"
-            if starting and alone:
+            if starting and alone and options.speed:  # nobody wants to sit through a race with no one flying
                 raise failure(self.racer, STARTING, "silent", cause)
             planner.lapsed = True
             self.report(state="failed", fault=f"silent: {cause}")
