@@ -51,7 +51,8 @@ class Filter:
         spread = self.covariance[POSITION, POSITION] + noise + 1e-4 * np.eye(3)
         gain = self.covariance[:, POSITION] @ np.linalg.inv(spread)
         error = gain @ (position - self.position)
-        self.covariance = self.covariance - gain @ spread @ gain.T
+        covariance = self.covariance - gain @ self.covariance[POSITION]
+        self.covariance = (covariance + covariance.T) / 2  # rounding errors that break its symmetry would grow
         self.position, self.velocity = self.position + error[POSITION], self.velocity + error[VELOCITY]
         self.attitude = Rotation.from_rotvec(error[ANGLE]) * self.attitude
         self.gyro_bias, self.force_bias = self.gyro_bias + error[GYRO_BIAS], self.force_bias + error[FORCE_BIAS]

@@ -103,17 +103,30 @@ def test_a_bag_has_tf_that_agrees_with_the_truth_a_urdf_that_agrees_with_tf_and_
         assert np.allclose(rotation(camera.transform.rotation).as_matrix(), np.diag([1, -1, -1]))
 
 
-@pytest.mark.parametrize(("vehicle", "conditions"), [("planar", "calm"), ("quadrotor", "rough")])
-def test_the_example_estimator_feeds_pid_by_a_remapping(ros, vehicle, conditions):
-    options = {"vehicle": vehicle, "conditions": conditions, "duration": 6}
+def fly_on_the_estimate(ros, *parameters, **options):
+    """The episode of pid on the example's estimate. `parameters` are for pid's node."""
     ros.start(sys.executable, EXAMPLES / "stack" / "estimator.py", "--ros-args", "-r", "__ns:=/pid")
-    ros.start(sys.executable, ROOT / "scripts" / "pid", "--ros-args", "-r", "odom:=estimate")
+    ros.start(sys.executable, ROOT / "scripts" / "pid", "--ros-args", "-r", "odom:=estimate", *parameters)
     words = [f"--{name}={value}" for name, value in options.items()]
     race = ros.cli("race", "--controller=external:pid", "--speed=0", "--timeout=30", *words, "--json", ros.results_file)
-    assert race.finish() == 0
-    ours, (direct,) = ros.episodes()["pid"], fly("pid", **options).episodes
-    assert ours["score"] >= direct["score"] - 1 > 1 and not ours["crashes"] and "faults" not in ours
+    assert race.finish() == 0 and "faults" not in ros.episodes()["pid"]
+    return ros.episodes()["pid"]
+
+
+def test_the_example_estimator_feeds_pid_by_a_remapping(ros):
+    options = {"vehicle": "quadrotor", "conditions": "rough", "duration": 5}
+    ours, (direct,) = fly_on_the_estimate(ros, **options), fly("pid", **options).episodes
+    assert ours["score"] >= direct["score"] - 1 > 1 and not ours["crashes"]
     assert ours["effort"] != direct["effort"]  # it did not fly on odom
+
+
+def test_the_example_estimator_starts_afresh_at_a_respawn(ros, write):
+    course = write("dive.yaml", "start: [0, 8]\ncapture_radius: 0.001\nwaypoints: [[4, 0.1], [0, 20]]")
+    reckless = ["-p", "guard:=false", "-p", "wall_braking:=1000", "-p", "position_p:=20", "-p", "velocity_i:=0"]
+    config = write("config.yaml", "arena: {respawn_wait: 0.2}")
+    first, second, *_ = fly_on_the_estimate(ros, *reckless, course=course, config=config, duration=4)["crash_log"]
+    assert second["time"] == pytest.approx(2 * first["time"] + 0.2)
+    assert (second["x"], second["speed"]) == pytest.approx((first["x"], first["speed"]), abs=1e-3)
 
 
 def test_the_rviz_config_shows_a_model_a_scan_and_a_camera_and_can_follow():

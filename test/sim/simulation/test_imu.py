@@ -1,8 +1,10 @@
 """The IMU against the flight that it watches, with SciPy's rotations."""
 
+import runpy
+
 import numpy as np
 import pytest
-from flights import flight
+from flights import EXAMPLES, flight
 from scipy.spatial.transform import Rotation
 
 from drone_sim.errors import InputError
@@ -81,6 +83,18 @@ def test_its_noise_and_bias_are_as_set_and_come_from_the_seed(vehicle, free):
         biases.append(imu.read() - HOVER)
     assert np.std(biases, 0) == pytest.approx(np.repeat([np.radians(3), 0.3], 3) * free, rel=0.1)
     assert readings.mean(0) - HOVER == pytest.approx(biases[0], abs=0.02)
+
+
+def test_the_example_filter_follows_a_whole_race_and_finds_the_biases():
+    pytest.importorskip("rclpy")
+    options = {"vehicle": "quadrotor", "conditions": dict(zip(IMU_ERRORS, (0.3, 0.5, 0.1, 0.1), strict=True))}
+    wires, readings = watch(flight("pid", vehicle="quadrotor", duration=50).thrusts, **options)
+    estimate = runpy.run_path(str(EXAMPLES / "stack" / "estimator.py"))["Filter"](wires[0, :3])
+    for wire, reading in zip(wires[1:], readings[1:], strict=True):
+        estimate.predict(reading[:3], reading[3:], 1 / 60)
+        estimate.correct(wire[:3], np.zeros((3, 3)))
+        assert (estimate.attitude.inv() * Rotation.from_quat(wire[3:7])).magnitude() < 0.05
+    assert estimate.gyro_bias == pytest.approx((readings[:, :3] - wires[:, 10:]).mean(0), abs=0.002)
 
 
 def test_a_rough_flight_from_before_the_imu_compares_with_rough_flights_and_other_errors_do_not():
