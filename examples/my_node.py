@@ -6,6 +6,7 @@ import math
 import rclpy
 from nav_msgs.msg import Odometry, Path
 from rclpy.executors import ExternalShutdownException
+from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
@@ -37,5 +38,8 @@ class Chaser(Node):
 
 if __name__ == "__main__":
     rclpy.init()
+    node, executor = Chaser(), EventsExecutor()  # it is much quicker than the usual executor
+    executor.add_node(node)
     with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
-        rclpy.spin(Chaser())
+        while rclpy.ok():  # with no timeout, some builds of it stall
+            executor.spin_until_future_complete(rclpy.Future(), timeout_sec=0.1)
