@@ -44,6 +44,7 @@ def test_this_is_all_of_the_learners_prior_knowledge():
     assert {name for name, value in PriorKnowledge.of(everything).conditions if value} == {
         *("wind", "gust", "gust_time", "observation_delay", "command_delay"),
         *("position_noise", "velocity_noise", "pitch_noise_deg", "pitch_rate_noise_deg"),
+        *("gyro_noise_deg", "gyro_bias_deg", "accelerometer_noise", "accelerometer_bias"),
     }
 
 
