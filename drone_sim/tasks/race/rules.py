@@ -60,6 +60,22 @@ class Routes(NamedTuple):
     ahead: np.ndarray  # (N, preview, axes) m; each race's current waypoint and those after it
 
 
+def lay_courses(standings: np.ndarray, courses: Sequence[Course], capture_radius: float, axes: int) -> np.ndarray:
+    """The distinct courses end to end, as (W, axes) in m.
+
+    Each standing gets its course's `first` row, `length` and `capture_radius`, which is this one if it sets none.
+    """
+    points: list[Sequence[float]] = []
+    starts: dict[int, int] = {}
+    for standing, course in zip(standings, courses, strict=False):
+        if id(course) not in starts:
+            starts[id(course)] = len(points)
+            points += course.layout
+        standing["first"], standing["length"] = starts[id(course)], len(course.layout)
+        standing["capture_radius"] = course.rules.get("capture_radius", capture_radius)
+    return np.array(points, float).reshape(-1, axes)
+
+
 class Race(Task):
     Rules = RaceRules
     vehicles = ("planar", "quadrotor")
@@ -75,17 +91,9 @@ class Race(Task):
         standings["capture_radius"], standings["spread"] = self.rules.capture_radius, self.rules.spread
         standings["crash_rate"], standings["rates"] = vehicle.crash_rate, vehicle.rates.start
         standings["swept"] = vehicle.swept
-        # Every distinct course lies in one array, and each episode knows its own stretch.
-        points: list[Sequence[float]] = []
-        starts: dict[int, int] = {}
-        for standing, course in zip(standings, courses, strict=False):
-            if id(course) not in starts:
-                starts[id(course)] = len(points)
-                points += course.layout
-            standing["first"], standing["length"] = starts[id(course)], len(course.layout)
-            standing["capture_radius"] = course.rules.get("capture_radius", self.rules.capture_radius)
+        points = lay_courses(standings, courses, self.rules.capture_radius, axes)
         self.ahead = np.zeros((len(seeds), settings.options.preview, axes))
-        self.routes = Routes(standings, np.array(points, float).reshape(-1, axes), self.ahead)
+        self.routes = Routes(standings, points, self.ahead)
         _look_ahead_all(self.routes)
 
     def judge(self, tick: int, states: np.ndarray, aims: np.ndarray) -> None:

@@ -14,7 +14,7 @@ from drone_sim.settings.section import Section
 from drone_sim.settings.yaml_file import read_yaml
 from drone_sim.support.jit import Record, light_kernel, records
 from drone_sim.task import STANDING_FIELDS, Sensor, Task, judge_flight
-from drone_sim.tasks.race.rules import is_safe, safety_fields
+from drone_sim.tasks.race.rules import is_safe, lay_courses, safety_fields
 from drone_sim.tasks.setpoint.course import DEFAULT_COURSE, read_setpoints
 from drone_sim.tasks.setpoint.response import begin_step, end_step, follow_step, mean_metrics, response_record
 from drone_sim.units import TICK, ticks
@@ -60,13 +60,7 @@ class Setpoint(Task):
         super().__init__(settings, seeds, courses, _record(axes))
         standings, rules, vehicle = self.standings, self.rules, self.vehicle
         courses = courses or [read_setpoints(DEFAULT_COURSE, settings.arena, vehicle)] * len(seeds)
-        # The distinct courses lie end to end in one array. A standing's `first` and `length` locate its own.
-        layouts = {id(course): course.layout for course in courses}
-        starts = dict(zip(layouts, np.cumsum([0, *map(len, layouts.values())]), strict=False))
-        self.points = np.concatenate(list(layouts.values()), dtype=float)  # (W, axes) m
-        standings["first"] = [starts[id(course)] for course in courses]
-        standings["length"] = [len(course.layout) for course in courses]
-        standings["capture_radius"] = [course.rules.get("capture_radius", rules.capture_radius) for course in courses]
+        self.points = lay_courses(standings, courses, rules.capture_radius, axes)
         standings["crash_rate"], standings["rates"] = vehicle.crash_rate, vehicle.rates.start
         standings["last_tick"] = settings.ticks
         self.responses = records(
