@@ -68,6 +68,11 @@ def _start(
     return Episodes(settings, seeds, courses), ControllerRunner(racer, briefed, len(seeds), kind)
 
 
+def _results(episodes: Episodes, courses: Sequence[Course]) -> list[dict[str, Any]]:
+    efforts = enumerate(episodes.effort.means())
+    return [outcome(episodes.task, i, courses) | {"effort": e} | episodes.crashes.entry(i) for i, e in efforts]
+
+
 def _load_kernels(settings: Settings, seeds: Sequence[int], courses: Sequence[Course]) -> None:
     """Once here, and not in each child process."""
     episodes = Episodes(settings, seeds[:1], courses[:1])
@@ -186,8 +191,7 @@ def _fly_batch(
                 yield _Progress(count, count * period / ticks)
         episodes.step(commands)
     flown = max(episodes.tick - 1, 0)
-    efforts = enumerate(episodes.effort.means())
-    results = [outcome(episodes.task, i, courses) | {"effort": e} | episodes.crashes.entry(i) for i, e in efforts]
+    results = _results(episodes, courses)
     yield _Progress(count, count * (1 - flown // period * period / ticks), results, deciding, count * flown)
 
 
@@ -209,7 +213,7 @@ def trace(settings: Settings, racer: Racer, seed: int, course: Course | None = N
             commands = runner.command(episodes.observe())
             thrusts.append(commands[0, : settings.drone.rotors])
             episodes.step(commands)
-        result = outcome(episodes.task, 0, courses) | {"effort": episodes.effort.means()[0]} | episodes.crashes.entry(0)
+        (result,) = _results(episodes, courses)
         yield Flight(np.array(states), np.array(thrusts), np.array(scores), np.array(flying), np.array(aims), result)
 
     (flight,) = run_flights(racer, settings.options, lambda kind: [[course] if course else []], fly)
